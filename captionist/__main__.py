@@ -1,0 +1,3 @@
+from captionist import main
+
+main()

@@ -1,0 +1,40 @@
+"""TensorFlow and Keras, imported without their log noise, and their conversion to LiteRT.
+
+Importing this module costs seconds, so only code that trains or converts does.
+"""
+
+import logging
+import os
+from collections.abc import Callable
+from typing import Any
+
+from captionist.core.quiet import quietly
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+with quietly():
+    import keras
+    import tensorflow as tf
+    from keras import ops
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    HAS_GPU = bool(tf.config.list_physical_devices("GPU"))
+
+for _logger in ("tensorflow", "absl"):
+    logging.getLogger(_logger).setLevel(logging.ERROR)
+tf.config.experimental.enable_tensor_float_32_execution(False)  # float32 means float32 on GPUs too.
+
+__all__ = ["HAS_GPU", "Tensor", "keras", "ops", "tf", "to_litert"]
+
+Tensor = Any
+
+
+def to_litert(function: Callable[..., Any], inputs: list[Any], int8: bool = False) -> bytes:
+    """Convert `function`, which takes and returns tensors in order, to a LiteRT file's bytes."""
+    with quietly():
+        traced = tf.function(function, autograph=False).get_concrete_function(*inputs)
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([convert_variables_to_constants_v2(traced)])
+        if int8:  # Dynamic range: int8 weights, and activations scaled row by row as they come.
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        return bytes(converter.convert())

@@ -1,0 +1,1 @@
+"""From pixels to features: encoders, their conversion, and the HDF5 stores."""

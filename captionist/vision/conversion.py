@@ -1,0 +1,70 @@
+"""Encoders converted to LiteRT, once per user.
+
+A converted encoder is a folder: `00.tflite`, `01.tflite`, … run in order, and `encoder.json` with
+`name`, `source`, `licence`, `precision`, `size`, `outputs` (name → shape) and `parts` (file → SHA-256).
+The normalisation of pixels is inside the first part, so it cannot drift from the weights.
+"""
+
+import shutil
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+
+from captionist.core.downloads import user_cache
+from captionist.core.files import atomic, digest, file_digest, read_json, write_json
+from captionist.core.parallel import progress
+from captionist.vision.encoders import EncoderRecord
+
+HERE = Path(__file__).parent
+CODE = (HERE / "conversion.py", HERE / "networks.py", HERE / "siglip.py", HERE.parent / "core/framework.py")
+
+
+def converted(record: EncoderRecord) -> Path:
+    """The folder that holds `record` converted. It is made if it is missing or damaged."""
+    folder = user_cache() / "encoders" / _key(record)[:24]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not _is_whole(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+            with atomic(folder) as partial:
+                _convert(record, partial)
+    return folder
+
+
+def _key(record: EncoderRecord) -> str:
+    weights = [record.weights, *sorted(record.weights.rglob("*"))] if record.weights else []
+    return digest(
+        replace(record, weights=None),
+        [file_digest(path) for path in (*CODE, *weights) if path.is_file()],
+        [version(package) for package in ("tensorflow", "keras", "keras-hub")],
+    )
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        parts = read_json(folder / "encoder.json")["parts"]
+        return all(file_digest(folder / name) == checksum for name, checksum in parts.items())
+    except (OSError, ValueError, KeyError):
+        return False
+
+
+def _convert(record: EncoderRecord, folder: Path) -> None:
+    from captionist.core.framework import keras, tf, to_litert
+    from captionist.vision.networks import build_parts
+
+    keras.backend.clear_session()  # Layer names end up in the files; this makes them repeat.
+    parts, _ = build_parts(record)
+    folder.mkdir()
+    checksums = {}
+    for index, part in enumerate(progress(parts, f"Converting {record.name} (once)")):
+        path = folder / f"{index:02}.tflite"
+        int8 = record.precision == "int8" and index > 0  # The first part is cheap, and sensitive.
+        one_image = tf.TensorSpec((1, *part.inputs[0].shape[1:]))
+        path.write_bytes(to_litert(part.__call__, [one_image], int8))
+        checksums[path.name] = file_digest(path)
+    names = ["hidden"] if record.tuned_blocks else ["pooled", "grid"]
+    description = {key: getattr(record, key) for key in ("name", "source", "licence", "precision", "size")}
+    outputs = {name: output.shape[1:] for name, output in zip(names, parts[-1].outputs, strict=True)}
+    write_json(folder / "encoder.json", {**description, "outputs": outputs, "parts": checksums})
