@@ -1,1 +1,1 @@
-"""Plumbing that every stage shares. Nothing here knows about captions."""
+"""What every stage shares: params, paths, errors, files, and the one image loader."""

@@ -12,6 +12,7 @@ from captionist.core.quiet import quietly
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")  # Reuse large buffers, where malloc would fault them in anew.
 
 with quietly():
     import keras

@@ -1,7 +1,6 @@
 """A LiteRT file as a function of NumPy arrays. TensorFlow is not imported."""
 
 import threading
-from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -14,9 +13,9 @@ _loading = threading.Lock()  # `quietly` swaps a descriptor that all threads sha
 class Graph:
     """Takes and returns arrays in the order that was converted. Threads may share one."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, content: bytes, threads: int = 1) -> None:
         with _loading, quietly():
-            self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
+            self._interpreter = Interpreter(model_content=content, num_threads=threads)
             self._interpreter.allocate_tensors()
         inputs = self._interpreter.get_input_details()
         self._inputs = [detail["index"] for detail in inputs]

@@ -13,11 +13,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import diskcache
+from filelock import FileLock
 
 from captionist.core.errors import CaptionistError
 
 FOLDER = ".scratch"
 SIZE_LIMIT = 16 * 2**30  # The oldest entries go first beyond this.
+UNFINISHED = 16
 
 Remember = Callable[[str, Callable[[], bytes]], bytes]
 
@@ -27,10 +29,27 @@ def forget(key: str, compute: Callable[[], bytes]) -> bytes:
     return compute()
 
 
+def scratch_folder(project: Path | None = None) -> Path:
+    return (project or Path(os.environ.get("DVC_ROOT", "."))) / FOLDER
+
+
+@contextmanager
+def resumable(key: str) -> Iterator[Path]:
+    """A folder that outlives an interruption, and goes once the work is done. Only a few are kept."""
+    parent = scratch_folder() / "unfinished"
+    (parent / key).mkdir(parents=True, exist_ok=True)
+    (parent / key).touch()
+    for stale in sorted(parent.iterdir(), key=os.path.getmtime)[:-UNFINISHED]:
+        shutil.rmtree(stale, ignore_errors=True)
+    with FileLock(parent.parent / f"{key[:2]}.lock"):  # The same experiment, run twice at once, takes turns.
+        yield parent / key
+        shutil.rmtree(parent / key, ignore_errors=True)
+
+
 @contextmanager
 def scratch(project: Path | None = None) -> Iterator[Remember]:
     """Yield `remember(key, compute)`, which computes only what it has not kept."""
-    folder = (project or Path(os.environ.get("DVC_ROOT", "."))) / FOLDER
+    folder = scratch_folder(project)
 
     def remember(key: str, compute: Callable[[], bytes]) -> bytes:
         kept = cache.get(key)
@@ -47,10 +66,6 @@ def scratch(project: Path | None = None) -> Iterator[Remember]:
         raise CaptionistError(
             f"{folder} cannot be used ({error}). Check that the disk has room, or run `captionist cache --clear`."
         ) from error
-
-
-def clear(project: Path) -> None:
-    shutil.rmtree(project / FOLDER, ignore_errors=True)
 
 
 def _checksum(value: bytes) -> bytes:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from captionist.core.errors import CaptionistError
-
 KERAS_HUB = "keras-hub:"  # Prefix of any other backbone, as in `keras-hub:hf://timm/resnet18.a1_in1k`.
 
 Colour = tuple[float, float, float]
@@ -38,19 +36,10 @@ ENCODERS = {
 
 
 def find_encoder(
-    name: str,
-    size: int | str = "auto",
-    precision: str = "auto",
-    weights: Path | None = None,
-    tuned_blocks: int = 0,
+    name: str, size: int | str = "auto", precision: str = "auto", weights: Path | None = None, tuned_blocks: int = 0
 ) -> EncoderRecord:
     """The record for `name`, with the settings that are not `auto` applied."""
-    if name.startswith(KERAS_HUB):
-        record = EncoderRecord(name, name.removeprefix(KERAS_HUB), "see the preset")
-    elif name in ENCODERS:
-        record = ENCODERS[name]
-    else:
-        raise CaptionistError(f"encoder.name is {name!r}. Choose from {', '.join(ENCODERS)} or {KERAS_HUB}PRESET.")
+    record = ENCODERS.get(name) or EncoderRecord(name, name.removeprefix(KERAS_HUB), "see the preset")
     return replace(
         record,
         size=size if isinstance(size, int) else record.size,

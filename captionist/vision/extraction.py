@@ -2,11 +2,15 @@
 
 import hashlib
 import math
+import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from captionist.core.cluster import LOCAL, Executor
+from captionist.core.errors import CaptionistError
 from captionist.core.files import code_digest, digest
 from captionist.core.parallel import progress, thread_map
 from captionist.core.scratch import Remember
@@ -20,10 +24,15 @@ from captionist.vision.store import Store, write_store
 Encode = Callable[[np.ndarray], Features]
 
 
-def extract_features(record: EncoderRecord, resized: Store, output: Path, remember: Remember) -> None:
+_loading = threading.Lock()
+
+
+def extract_features(
+    record: EncoderRecord, resized: Store, output: Path, remember: Remember, executor: Executor = LOCAL
+) -> None:
     """The features of every image as it is."""
     names = list(resized.rows)
-    _extract(record, names, lambda row: resized.read("pixels", names[row]), output, remember)
+    _extract(record, names, lambda row: resized.read("pixels", names[row]), output, remember, executor)
 
 
 def extract_views(
@@ -34,37 +43,66 @@ def extract_views(
     flip: bool,
     output: Path,
     remember: Remember,
+    executor: Executor = LOCAL,
 ) -> None:
     """The features of `views` augmented views of each of `images`."""
     names = [image for image in images for _ in range(views)]
-    if not names:
-        return write_store(output, [], {}, np.float16, [])
-    _extract(
-        record, names, lambda row: augmented(resized.read("pixels", names[row]), row % views, flip), output, remember
-    )
+
+    def read(row: int) -> np.ndarray:
+        return augmented(resized.read("pixels", names[row]), row % views, flip)
+
+    if names:
+        _extract(record, names, read, output, remember, executor)
+    else:
+        write_store(output, [], {}, np.float16, [])
 
 
-def feature_key(encoder: Encoder) -> Callable[[np.ndarray], str]:
-    method = digest(encoder.checksums, code_digest(runtime))
-    return lambda pixels: digest(method, hashlib.sha256(pixels.tobytes()).hexdigest())
+def feature_key(method: str, pixels: np.ndarray) -> str:
+    return digest(method, hashlib.sha256(pixels.tobytes()).hexdigest())
 
 
 def _extract(
-    record: EncoderRecord, names: list[str], read: Callable[[int], np.ndarray], output: Path, remember: Remember
+    record: EncoderRecord,
+    names: list[str],
+    read: Callable[[int], np.ndarray],
+    output: Path,
+    remember: Remember,
+    executor: Executor,
 ) -> None:
-    encoder = Encoder(converted(record))
-    encode = keras_encoder(record, list(encoder.shapes)) if _suits_gpu(record) else encoder
-    key = feature_key(encoder)
+    encoder, method = _loaded(record)
     ends = np.cumsum([math.prod(shape) for shape in encoder.shapes.values()])
 
     def extract(row: int) -> Features:
         pixels = read(row)
-        data = remember(key(pixels), lambda: b"".join(array.tobytes() for array in encode(pixels).values()))
+        data = remember(feature_key(method, pixels), lambda: executor.call(_encoded, record, method, pixels))
         arrays = np.split(np.frombuffer(data, np.float16), ends[:-1])
         return {name: array.reshape(shape) for (name, shape), array in zip(encoder.shapes.items(), arrays, strict=True)}
 
-    rows = progress(thread_map(extract, range(len(names)), encoder.workers), "Extracting features", len(names))
-    write_store(output, names, encoder.shapes, np.float16, rows)
+    results = thread_map(extract, range(len(names)), executor.threads if executor.remote else encoder.workers)
+    write_store(output, names, encoder.shapes, np.float16, progress(results, "Extracting features", len(names)))
+
+
+@lru_cache(1)
+def _loaded(record: EncoderRecord) -> tuple[Encoder, str]:
+    """The encoder, and a key for all that decides its output."""
+    encoder = Encoder(converted(record))
+    return encoder, digest(encoder.checksums, code_digest(runtime))
+
+
+@lru_cache(1)
+def _runner(record: EncoderRecord) -> Encode:
+    encoder = _loaded(record)[0]
+    return keras_encoder(record, list(encoder.shapes)) if _suits_gpu(record) else encoder
+
+
+def _encoded(record: EncoderRecord, method: str, pixels: np.ndarray) -> bytes:
+    with _loading:
+        if _loaded(record)[1] != method:
+            raise CaptionistError(
+                "A Dask worker has another encoder than this project. Give it the same code and packages."
+            )
+        encode = _runner(record)
+    return b"".join(array.tobytes() for array in encode(pixels).values())
 
 
 def _suits_gpu(record: EncoderRecord) -> bool:

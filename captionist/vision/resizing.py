@@ -1,5 +1,6 @@
 """Decodes a data set's images once, to the size that the encoder takes."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import PIL
 
 from captionist.core import images
+from captionist.core.cluster import LOCAL, Executor
 from captionist.core.errors import CaptionistError
 from captionist.core.files import code_digest, digest
 from captionist.core.parallel import progress, thread_map
@@ -14,17 +16,34 @@ from captionist.core.scratch import Remember
 from captionist.vision.store import write_store
 
 
-def resize_images(root: Path, hashes: Mapping[str, str], size: int, output: Path, remember: Remember) -> None:
-    """Write the store `pixels` for `hashes`, which maps paths below `root` to their content's hash."""
-    method = digest(code_digest(images), PIL.__version__, size)
-    shape = (size, size, 3)
+def resize_images(
+    root: Path, checksums: Mapping[str, str], size: int, output: Path, remember: Remember, executor: Executor = LOCAL
+) -> None:
+    """Write the store `pixels` for the images below `root` that `checksums` names."""
+    method, shape = _method(), (size, size, 3)
+
+    def compute(name: str) -> bytes:
+        content = (root / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != checksums[name]:
+            raise CaptionistError(f"{root / name} has changed since `ingest` read it. Run `dvc repro` again.")
+        return executor.call(_resized, content, size, method if executor.remote else None)
 
     def resize(name: str) -> dict[str, np.ndarray]:
         try:
-            data = remember(digest(method, hashes[name]), lambda: images.load_pixels(root / name, size).tobytes())
+            data = remember(digest(method, size, checksums[name]), lambda: compute(name))
         except images.ImageError as error:
             raise CaptionistError(f"{root / name} cannot be read: {error}") from error
         return {"pixels": np.frombuffer(data, np.uint8).reshape(shape)}
 
-    rows = progress(thread_map(resize, hashes), "Resizing", len(hashes))
-    write_store(output, list(hashes), {"pixels": shape}, np.uint8, rows)
+    rows = progress(thread_map(resize, checksums, executor.threads), "Resizing", len(checksums))
+    write_store(output, list(checksums), {"pixels": shape}, np.uint8, rows)
+
+
+def _method() -> str:
+    return digest(code_digest(images), PIL.__version__)
+
+
+def _resized(content: bytes, size: int, expected_method: str | None) -> bytes:
+    if expected_method and expected_method != _method():
+        raise CaptionistError("A Dask worker has another image loader or Pillow than this project. Update it.")
+    return images.load_pixels(content, size).tobytes()

@@ -1,6 +1,5 @@
 """Runs a converted encoder on LiteRT."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -22,22 +21,14 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         description = read_json(folder / "encoder.json")
         self.size: int = description["size"]
-        self.precision: str = description["precision"]
         self.shapes = {name: tuple(shape) for name, shape in description["outputs"].items()}
         self.checksums: list[str] = list(description["parts"].values())
-        self._paths = [folder / name for name in description["parts"]]
-        self._parts: list[Graph] = []
-        self._loading = threading.Lock()
-        self.workers = min(CORES + 1, len(self._paths) + 1)
-
-    def _load(self) -> list[Graph]:
-        with self._loading:
-            threads = max(1, CORES // max(1, len(self._paths) // 2))
-            self._parts = self._parts or [Graph(path, threads) for path in self._paths]
-        return self._parts
+        self.workers = min(CORES, len(self.checksums)) + 1
+        threads = max(1, CORES // max(1, len(self.checksums) // 2))
+        self._parts = [Graph((folder / name).read_bytes(), threads) for name in description["parts"]]
 
     def __call__(self, pixels: np.ndarray) -> Features:
         arrays = [pixels[None]]
-        for part in self._load():
+        for part in self._parts:
             arrays = part(*arrays)
         return {name: array[0].astype(np.float16) for name, array in zip(self.shapes, arrays, strict=True)}

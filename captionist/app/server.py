@@ -1,0 +1,40 @@
+"""Starts the app on loopback, with usage statistics off."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from captionist import find_project
+from captionist.core import paths
+from captionist.model.folder import read_manifest
+from captionist.project.layout import current_project
+from captionist.project.runs import fetch
+
+OPTIONS = {
+    "server.address": "127.0.0.1",
+    "browser.serverAddress": "127.0.0.1",
+    "browser.gatherUsageStats": "false",
+    "server.headless": "true",  # Or Streamlit asks for an e-mail address.
+    "server.fileWatcherType": "none",
+    "client.toolbarMode": "minimal",
+    "theme.primaryColor": "#3f4bd1",
+}
+
+
+def serve(others: Sequence[str], port: int) -> None:
+    """Offer the project's model, and `others`: model folders, experiments or revisions."""
+    from streamlit.web import cli
+
+    project = find_project()
+    models = {"model": (project or Path.cwd()) / paths.MODEL} if project or not others else {}
+    with tempfile.TemporaryDirectory() as folder:
+        for number, name in enumerate(others):
+            models[name] = Path(name).absolute()
+            if project and not models[name].exists():
+                models[name] = Path(folder, str(number))
+                fetch(current_project(), name, paths.MODEL, models[name])
+            read_manifest(models[name])
+        options = [f"--{key}={value}" for key, value in {**OPTIONS, "server.port": port}.items()]
+        script = Path(__file__).with_name("page.py")
+        cli.main(["run", str(script), *options, "--", json.dumps(models, default=str)], standalone_mode=False)

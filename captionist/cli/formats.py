@@ -1,0 +1,42 @@
+"""Writes captions as they come: text, JSON, JSON Lines or CSV."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from tqdm import tqdm
+
+from captionist.core.errors import printable
+from captionist.model.writer import Caption
+
+Result = tuple[str, Caption]
+
+
+def write_results(results: Iterable[Result], form: str, best: int, file: TextIO) -> None:
+    table = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    if form == "csv":
+        file.write("image,caption,confidence\n")
+    file.write("[" if form == "json" else "")
+    for index, (image, caption) in enumerate(results):
+        ranked = (caption, *caption.alternatives)
+        if form == "csv":
+            table.writerows((_as_text(image), _as_text(each.text), each.confidence) for each in ranked)
+        elif form == "text":
+            for each in ranked:
+                tqdm.write(f"{printable(image)}\t{printable(each.text)}\t{each.confidence:.2f}", file)
+        else:
+            line = json.dumps({"image": image, **_fields(caption, best)}, ensure_ascii=False)
+            file.write(f"{line}\n" if form == "jsonl" else f"{',' if index else ''}\n {line}")
+        file.flush()
+    file.write("\n]\n" if form == "json" else "")
+
+
+def _fields(caption: Caption, best: int = 1) -> dict[str, Any]:
+    others = {"alternatives": [_fields(each) for each in caption.alternatives]} if best > 1 else {}
+    return {"caption": caption.text, "confidence": caption.confidence, **others}
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
+    return printable(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell)

@@ -1,0 +1,1 @@
+"""From a folder as it was downloaded to checked images, captions and splits."""

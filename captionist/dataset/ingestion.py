@@ -1,0 +1,171 @@
+"""Reads and checks a data set. `ingest` and `captionist check` both run this."""
+
+import posixpath
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import regex
+
+from captionist.core.errors import printable
+from captionist.core.params import Data
+from captionist.core.scratch import Remember, forget
+from captionist.core.writing import UNSPACED
+from captionist.dataset.columns import BY_FOLDER
+from captionist.dataset.fingerprints import Fingerprint, copies, fingerprints
+from captionist.dataset.folder import is_image, list_files
+from captionist.dataset.layouts import read_sources
+from captionist.dataset.names import ImageIndex
+from captionist.dataset.normaliser import Matched, given_splits, match
+from captionist.dataset.records import Hints, Problem
+from captionist.dataset.splits import assign_splits, families, lot
+
+MIN_IMAGES, MIN_TRAINING_IMAGES = 10, 5
+_CHARACTER = regex.compile(UNSPACED)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Images go by their path within the data set's folder."""
+
+    captions: dict[str, list[str]]
+    checksums: dict[str, str]
+    splits: dict[str, list[str]]
+    sources: dict[str, str]  # The files that were read, and their layouts.
+    found: dict[str, int]  # Captioned images and their captions, before any were left out.
+    problems: list[Problem]
+    error: str | None  # Why it cannot be trained on.
+
+    def summary(self) -> dict[str, Any]:
+        lengths = [_length(caption) for captions in self.captions.values() for caption in captions] or [0]
+        return {
+            "images": len(self.captions),
+            "captions": sum(map(len, self.captions.values())),
+            "splits": {split: len(images) for split, images in self.splits.items()},
+            "found": self.found,
+            "words": {"fewest": min(lengths), "mean": round(fmean(lengths), 2), "most": max(lengths)},
+            "problem_counts": dict(sorted(Counter(problem.kind for problem in self.problems).items())),
+        }
+
+
+def _length(caption: str) -> int:
+    return caption.count(" ") + 1 if caption.isascii() else len(_CHARACTER.sub(" x ", caption).split())
+
+
+def read_dataset(
+    root: Path,
+    hints: Hints,
+    limit: int | None = None,
+    val_share: float = 0.1,
+    test_share: float = 0.1,
+    remember: Remember = forget,
+) -> Dataset:
+    files = list_files(root)
+    index = ImageIndex(filter(is_image, files))
+    sources = read_sources(root, files, index, hints)
+    matched = match(sources, index)
+    problems, given = matched.problems, given_splits(matched)
+    found = {"images": len(matched.captions), "captions": sum(map(len, matched.captions.values()))}
+    problems += [
+        Problem("uncaptioned image", image, None, "left out") for image in sorted(index.paths - matched.mentioned)
+    ]
+
+    names = sorted(given or matched.captions)
+    unlisted = sorted(matched.captions.keys() - set(names))
+    problems += [Problem("unlisted image", image, None, "left out, since no split names it") for image in unlisted]
+    names = sorted(sorted(names, key=lot)[:limit]) if limit else names
+    prints: dict[str, Fingerprint] = {}
+    for name, result in zip(names, fingerprints(root, names, remember), strict=True):
+        if isinstance(result, Fingerprint):
+            prints[name] = result
+        else:
+            problems.append(Problem("broken image", name, None, str(result)))
+
+    pairs = list(copies(prints))
+    problems += [
+        Problem("duplicate image", later, None, f"a copy of {earlier}") for later, earlier in dict(pairs).items()
+    ]
+    groups = {name: f"{posixpath.dirname(name)}/" for name in prints} if hints.group == BY_FOLDER else matched.groups
+    splits, overlaps = assign_splits(families(prints, pairs, groups), given, val_share, test_share)
+    problems += overlaps
+
+    used = sorted(image for images in splits.values() for image in images)
+    return Dataset(
+        captions={image: matched.captions[image] for image in used},
+        checksums={image: prints[image].checksum for image in used},
+        splits=splits,
+        sources={
+            source.name: source.layout if source.rows else "splits"
+            for source in sources
+            if source.rows or source.listed
+        },
+        found=found,
+        problems=problems,
+        error=_unusable(root, matched, index, len(names), len(prints)) or _too_small(splits, hints),
+    )
+
+
+def read_configured(root: Path, data: Data, remember: Remember = forget) -> Dataset:
+    hints = Hints(data.captions, data.image_column, data.caption_column, data.group)
+    return read_dataset(root, hints, data.limit, data.val_share, data.test_share, remember)
+
+
+def describe(dataset: Dataset, examples: int | None) -> str:
+    """The counts, and the first `examples` problems of each kind, or all of them."""
+    summary = dataset.summary()
+    lines = [
+        "Read " + ", ".join(f"{name} ({layout})" for name, layout in dataset.sources.items()),
+        "Found {images:,} images with {captions:,} captions".format(**dataset.found),
+        "Using {images:,} images with {captions:,} captions: ".format(**summary)
+        + ", ".join(f"{count:,} {split}" for split, count in summary["splits"].items()),
+        "Captions have {fewest} to {most} words, {mean} on average".format(**summary["words"]),
+    ]
+    for kind, count in summary["problem_counts"].items():
+        listed = [problem for problem in dataset.problems if problem.kind == kind][:examples]
+        lines += [f"{kind.capitalize()}: {count:,}", *(f"  {printable(str(problem))}" for problem in listed)]
+        if count > len(listed):
+            lines.append(f"  and {count - len(listed):,} more, which `captionist check PATH --all` lists")
+    return "\n".join(lines)
+
+
+def _unusable(root: Path, matched: Matched, index: ImageIndex, tried: int, whole: int) -> str | None:
+    """The likely cause, where most of a data set is lost."""
+
+    def example(*kinds: str) -> Problem:
+        return next(problem for problem in matched.problems if problem.kind in kinds)
+
+    missing, usable = len(matched.missing), len(matched.captions)
+    unreadable = sum(problem.kind == "unreadable row" for problem in matched.problems)
+    if not index.paths:
+        return f"{root} holds captions but no images. Put the images in it, or in a folder below it."
+    if missing > len(matched.mentioned):
+        return (
+            f"{missing:,} of the {missing + len(matched.mentioned):,} images that the captions name cannot be found "
+            f"({next(iter(matched.missing.values()))}; the folder has files such as {min(index.paths)}). "
+            "Is the download whole, and is data.image_column right?"
+        )
+    if unreadable > sum(map(len, matched.captions.values())):
+        return f"Most rows cannot be read ({example('unreadable row')})."
+    if 2 * usable < len(matched.mentioned):
+        first = example("empty caption", "long caption")
+        return f"Most images have no usable caption ({first}). Is data.caption_column right?"
+    if 2 * whole < tried:
+        return (
+            f"{tried - whole:,} of {tried:,} images cannot be read ({example('broken image')}). "
+            "Is the download whole? Git LFS leaves small text files in place of images until `git lfs pull`."
+        )
+    return None
+
+
+def _too_small(splits: dict[str, list[str]], hints: Hints) -> str | None:
+    images, training = sum(map(len, splits.values())), len(splits["train"])
+    if images < MIN_IMAGES:
+        return f"The data set is too small: it has {images} usable images and needs {MIN_IMAGES}. Hundreds are better."
+    if training < MIN_TRAINING_IMAGES or not splits["val"]:
+        cause = (
+            "data.group keeps its images in too few groups" if hints.group else "the rest are held out, or are copies"
+        )
+        return f"The data set is too small to split: {training} of {images} images are for training, and {cause}."
+    return None

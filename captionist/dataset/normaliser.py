@@ -1,0 +1,100 @@
+"""Ties the rows of all sources to image files, whatever layout they came from."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from captionist.core.writing import tidy
+from captionist.dataset.layouts import SIDECARS
+from captionist.dataset.names import Fit, ImageIndex, plain_name
+from captionist.dataset.records import SPLITS, Problem, Row, Source, split_of_path
+
+MAX_CAPTION = 5000  # Characters. The longest Stanford paragraph has under 2,000.
+
+Written = tuple[str, str, str]  # A name, the folder of the file that holds it, and its split.
+
+
+@dataclass
+class Matched:
+    captions: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    given: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    groups: dict[str, str] = field(default_factory=dict)
+    missing: dict[str, Problem] = field(default_factory=dict)  # By the name as it is written.
+    mentioned: set[str] = field(default_factory=set)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
+    matched = Matched(problems=[problem for source in sources for problem in source.problems])
+    homes = ["" if source.name == SIDECARS else posixpath.dirname(source.name) for source in sources]
+    rows = [
+        (row, (plain_name(row.image), home, row.split))
+        for source, home in zip(sources, homes, strict=True)
+        for row in source.rows
+    ]
+    found = _find_all({written for _, written in rows}, index)
+
+    def report(kind: str, row: Row, detail: str) -> None:
+        matched.problems.append(Problem(kind, row.file, row.line, detail))
+
+    for row, written in rows:
+        if len(images := found[written]) != 1:
+            if images:
+                report("ambiguous image", row, f"{written[0]} could be {' or '.join(images[:3])}. Write its folder too")
+            else:
+                report("missing image", row, written[0] or "the row names none")
+            matched.missing.setdefault(written[0], matched.problems[-1])
+            continue
+        image = images[0]
+        matched.mentioned.add(image)
+        if len(row.caption) > MAX_CAPTION:
+            report("long caption", row, f"{len(row.caption):,} characters for {image}; the limit is {MAX_CAPTION:,}")
+        elif not any(map(str.isalnum, caption := tidy(row.caption))):
+            report("empty caption", row, image)
+        else:
+            if caption in matched.captions[image]:
+                report("duplicate caption", row, f"{image} has it already; both are kept")
+            matched.captions[image].append(caption)
+            if row.split:
+                matched.given[image].add(row.split)
+            if row.group:
+                matched.groups[image] = row.group
+
+    for source, home in zip(sources, homes, strict=True):
+        for row in source.listed:
+            images = index.find(row.image, home, row.split)[0]
+            if len(images) == 1:
+                matched.given[images[0]].add(row.split)
+            elif plain_name(row.image) not in matched.missing:
+                report("missing image", row, row.image)
+    return matched
+
+
+def _find_all(names: set[Written], index: ImageIndex) -> dict[Written, list[str]]:
+    """A loose match gives way where another name fits the same file: `cats/1.jpg` is not `dogs/1.jpg`."""
+    found = {written: index.find(*written) for written in names}
+    claims: dict[str, dict[str, Fit]] = defaultdict(dict)
+    for (name, home, _), (images, fit) in found.items():
+        if len(images) == 1:
+            claims[images[0]][posixpath.dirname(posixpath.join(home, name))] = fit
+
+    def yields(images: list[str], fit: Fit) -> bool:
+        rivals = claims[images[0]].values() if len(images) == 1 else ()
+        return len(rivals) > 1 and (fit == Fit.MOVED or fit > min(rivals))
+
+    return {written: [] if yields(images, fit) else images for written, (images, fit) in found.items()}
+
+
+def given_splits(matched: Matched) -> dict[str, set[str]]:
+    """Each listed image's splits. Empty if the data set gives none that could be trained on."""
+    images = matched.captions
+    given = {image: splits for image in images if (splits := matched.given.get(image, set()) & set(SPLITS))}
+    if not given:
+        folders = {image: {split_of_path(posixpath.dirname(image))} for image in images}
+        given = {} if {""} in folders.values() else folders  # Among other folders, "train" holds trains.
+    if any("train" in splits for splits in given.values()):
+        return given
+    if 0 < len(given) < len(images):  # Only what is held out is listed.
+        return {image: given.get(image, {"train"}) for image in images}
+    return {}

@@ -1,0 +1,155 @@
+"""The parts that architectures are built from."""
+
+import numpy as np
+
+from captionist.core.framework import Tensor, keras, ops, tf
+from captionist.decoder.flows import Flow, attend
+
+EMBEDDING_SCALE = 0.1  # Stored small, so that Adam's steps move embeddings as much as other weights.
+
+
+def dense(inputs: int, outputs: int, activation: str | None = None) -> keras.layers.Dense:
+    layer = keras.layers.Dense(outputs, activation)
+    layer.build((None, inputs))
+    return layer
+
+
+def by_region(layer: keras.layers.Dense, grid: Tensor) -> Tensor:
+    """`layer` on (images, regions, width) as one matrix product, which is faster than one an image."""
+    return ops.reshape(layer(ops.reshape(grid, (-1, grid.shape[2]))), (-1, grid.shape[1], layer.units))
+
+
+class Part(keras.layers.Layer):
+    """A layer that makes its weights at once, and whose methods are called directly."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.built = True
+
+    def read(self, weight: keras.Variable) -> Tensor:
+        return ops.cast(weight.value, self.compute_dtype)
+
+
+class Norm(Part):
+    """Layer normalisation. Its gradient is written out, which saves most passes over the rows."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.scale, self.offset = self.add_weight((width,), "ones"), self.add_weight((width,), "zeros")
+
+    def apply(self, x: Tensor) -> Tensor:
+        @tf.custom_gradient
+        def normalise(x: Tensor) -> Tensor:
+            centred = x - ops.mean(x, axis=-1, keepdims=True)
+            inverse = ops.rsqrt(ops.mean(ops.square(centred), axis=-1, keepdims=True) + 1e-5)
+            y = centred * inverse
+            return y, lambda d: inverse * (d - ops.mean(d, -1, keepdims=True) - y * ops.mean(d * y, -1, keepdims=True))
+
+        normed = ops.cast(normalise(ops.cast(x, "float32")), self.compute_dtype)
+        return normed * self.read(self.scale) + self.read(self.offset)
+
+
+class Standardiser(Part):
+    """Gives each feature the mean zero and about the deviation one that it has on the training images."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mean = self.add_weight((width,), "zeros", trainable=False)
+        self.scale = self.add_weight((width,), "ones", trainable=False)
+
+    def adapt(self, features: np.ndarray) -> None:
+        features = features.reshape(-1, features.shape[-1]).astype(np.float32)
+        variance = features.var(axis=0)
+        self.mean.assign(features.mean(axis=0))
+        self.scale.assign(1 / np.sqrt(variance + 0.1 * np.median(variance) + 0.01 * variance.mean() + 1e-12))
+
+    def apply(self, x: Tensor) -> Tensor:
+        return ops.cast((ops.cast(x, "float32") - self.mean.value) * self.scale.value, self.compute_dtype)
+
+
+class Words(Part):
+    """The embedding, and the output layer, whose bias starts at the words' frequencies.
+
+    They share their matrix where that is wide enough, and free to learn.
+    """
+
+    def __init__(self, words: int, size: int, trainable: bool, readout: int | None) -> None:
+        super().__init__()
+        self.size = size
+        self.table = self.add_weight((words, size), "zeros", trainable=trainable)
+        self.tied = readout is None and trainable and size >= 128
+        self.readout = size if self.tied else readout or 256
+        self.output_table = None if self.tied else self.add_weight((words, self.readout), "glorot_uniform")
+        self.bias = self.add_weight((words,), "zeros")
+
+    def adapt(self, matrix: np.ndarray, counts: np.ndarray) -> None:
+        self.table.assign(matrix * EMBEDDING_SCALE)
+        self.bias.assign(np.log((counts + 0.5) / counts.sum()))
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        return ops.cast(tf.gather(self.table.value, tokens), self.compute_dtype) * (1 / EMBEDDING_SCALE)
+
+    def logits(self, x: Tensor) -> Tensor:
+        product = tf.matmul(x, self.read(self._outputs()), transpose_b=True)
+        return ops.cast(tf.nn.bias_add(product, self.read(self.bias)), "float32")
+
+    def cross_entropy_stand_in(
+        self, x: Tensor, chances: Tensor, targets: Tensor, weights: Tensor, smoothing: float
+    ) -> Tensor:
+        """A number with the gradient of the weighted, smoothed cross-entropy, where `chances` is the softmax.
+
+        That gradient is the expected logit's minus the wanted one's. Written so, it takes two matrix products
+        and no other pass over (rows, words), the largest array there is.
+        """
+        table, bias = self._outputs().value, self.bias.value
+        weighted = ops.cast(x, "float32") * weights[:, None]
+        low = ops.cast(chances, self.compute_dtype)
+        by_row = tf.matmul(low, self.read(self._outputs()))
+        by_word = tf.matmul(
+            low, ops.cast(ops.concatenate([weighted, weights[:, None]], 1), low.dtype), transpose_a=True
+        )
+        by_row, by_word = (ops.stop_gradient(ops.cast(each, "float32")) for each in (by_row, by_word))
+        expected = ops.sum(weighted * by_row) + ops.sum(table * by_word[:, :-1]) + ops.sum(bias * by_word[:, -1])
+        target = ops.sum(weighted * tf.gather(table, targets)) + ops.sum(weights * tf.gather(bias, targets))
+        uniform = ops.sum(ops.sum(weighted, 0) * ops.mean(table, 0)) + ops.sum(weights) * ops.mean(bias)
+        return expected - (1 - smoothing) * target - smoothing * uniform
+
+    def _outputs(self) -> keras.Variable:
+        return self.table if self.output_table is None else self.output_table
+
+
+class LSTM(Part):
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__()
+        self.units = units
+        self.project = dense(inputs, 4 * units)
+        self.project.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], units))  # Starts by remembering.
+        self.kernel = self.add_weight((units, 4 * units), "glorot_uniform")
+
+    def blank(self, per_image: Tensor) -> list[Tensor]:
+        """An empty output and cell for each image."""
+        return [ops.zeros((ops.shape(per_image)[0], self.units), self.compute_dtype) for _ in range(2)]
+
+    def apply(self, x: Tensor, flow: Flow) -> Tensor:
+        return flow.recur(self.project(x), self.read(self.kernel))
+
+
+class ImageAttention(Part):
+    """Multi-head attention from each row to the regions of its image."""
+
+    def __init__(self, inputs: int, regions: int, width: int, heads: int) -> None:
+        super().__init__()
+        self.width, self.heads = width, heads
+        self.query, self.key, self.value = dense(inputs, width), dense(regions, width), dense(regions, width)
+
+    def prepare(self, grid: Tensor) -> list[Tensor]:
+        return [by_region(self.key, grid), by_region(self.value, grid)]
+
+    def apply(self, x: Tensor, key: Tensor, value: Tensor, flow: Flow) -> tuple[Tensor, Tensor]:
+        mixed, weights = attend(flow.by_image(self.query(x)), key, value, self.heads)
+        return flow.by_row(mixed, self.width), flow.by_row(weights, key.shape[1])
+
+
+def gelu(x: Tensor) -> Tensor:
+    """GELU's sigmoid approximation, which is quicker than the exact form."""
+    return ops.silu(x * 1.702) * (1 / 1.702)

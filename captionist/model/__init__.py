@@ -1,0 +1,1 @@
+"""The saved model: writing its folder, and captioning with it on LiteRT."""

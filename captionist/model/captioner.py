@@ -1,0 +1,91 @@
+"""Captions images with a saved model."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+from PIL import Image
+
+from captionist.core.images import ImageError, ImageSource, load_pixels
+from captionist.core.parallel import thread_map
+from captionist.model import folder as layout
+from captionist.model.writer import Caption, Writer
+from captionist.vision.runtime import Encoder, Features
+
+__all__ = ["Caption", "Captioner"]
+
+BATCH = 8  # Images that are decoded into captions together.
+
+
+class Captioner:
+    """Images are paths, the bytes of files, PIL images, or arrays of (height, width[, channels])."""
+
+    def __init__(self, writer: Writer, encoder: Encoder) -> None:
+        self._writer, self._encoder = writer, encoder
+        self.attends: bool = writer.manifest.attends
+        self.beam_width: int = writer.manifest.decoding.beam_width
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str] = "model") -> "Captioner":
+        return cls(Writer(Path(folder)), Encoder(Path(folder, layout.ENCODER)))
+
+    @overload
+    def caption(  # type: ignore[overload-overlap]
+        self, images: ImageSource, *, beam_width: int | None = None, best: int = 1, attention: bool = False
+    ) -> Caption: ...
+
+    @overload
+    def caption(
+        self, images: Iterable[ImageSource], *, beam_width: int | None = None, best: int = 1, attention: bool = False
+    ) -> list[Caption]: ...
+
+    def caption(
+        self,
+        images: ImageSource | Iterable[ImageSource],
+        *,
+        beam_width: int | None = None,
+        best: int = 1,
+        attention: bool = False,
+    ) -> Caption | list[Caption]:
+        """A caption for one image, or a list for several. An image that cannot be read raises `ImageError`."""
+        captions = []
+        for result in self.stream(images, beam_width=beam_width, best=best, attention=attention):
+            if isinstance(result, ImageError):
+                raise result
+            captions.append(result)
+        return captions[0] if _is_one(images) else captions
+
+    def stream(
+        self,
+        images: ImageSource | Iterable[ImageSource],
+        *,
+        beam_width: int | None = None,
+        best: int = 1,
+        attention: bool = False,
+    ) -> Iterator[Caption | ImageError]:
+        """Captions in order, reading only a little ahead. An image that cannot be read yields its error."""
+        sources: Iterable[ImageSource] = [images] if _is_one(images) else images  # type: ignore[assignment,list-item]
+        encoded = thread_map(self._encode, sources, self._encoder.workers)
+        while batch := list(islice(encoded, BATCH)):
+            whole = [each for each in batch if not isinstance(each, ImageError)]
+            features = [np.array([each[name] for each in whole]) for name in self._writer.manifest.features]
+            captions = iter(self._writer.write(features, beam_width, best, attention) if whole else ())
+            yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
+
+    def _encode(self, source: ImageSource) -> Features | ImageError:
+        try:
+            return self._encoder(load_pixels(source, self._encoder.size))
+        except ImageError as error:
+            name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The image"
+            return ImageError(f"{name} cannot be read: {error}")
+
+
+def _is_one(images: object) -> bool:
+    return (
+        images.ndim != 4
+        if isinstance(images, np.ndarray)
+        else isinstance(images, str | os.PathLike | bytes | Image.Image)
+    )

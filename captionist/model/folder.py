@@ -1,0 +1,91 @@
+"""The model folder.
+
+`model.json` holds `format`; `architecture`; `features`, the encoder's outputs that the decoder takes;
+`contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
+file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
+and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.consensus`).
+"""
+
+import zlib
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from captionist.core import paths
+from captionist.core.errors import CaptionistError
+from captionist.core.files import read_json, write_json
+
+FORMAT = 1
+MANIFEST, TOKENIZER, ENCODER, MEMORY, CHECKPOINTS = (
+    "model.json",
+    "tokenizer.json",
+    "encoder",
+    "memory.h5",
+    "checkpoints",
+)
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """The params under `decoding`."""
+
+    beam_width: int
+    length_penalty: float
+    repeat_penalty: float
+    samples: int
+    neighbours: int
+
+
+@dataclass(frozen=True)
+class Manifest:
+    architecture: str
+    features: list[str]
+    contexts: int
+    attends: bool
+    members: int
+    decoding: Decoding
+
+
+def graph_paths(folder: Path, member: int) -> tuple[Path, Path]:
+    return folder / f"decoder/{member}-start.tflite", folder / f"decoder/{member}-step.tflite"
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    files = {
+        path.relative_to(folder).as_posix(): _checksum(path) for path in sorted(folder.rglob("*")) if path.is_file()
+    }
+    write_json(folder / MANIFEST, {"format": FORMAT, **asdict(manifest), "files": files})
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of a folder whose files are all whole."""
+    if not (folder / MANIFEST).is_file():
+        raise CaptionistError(f"There is no model in {folder}. {_remedy(folder)}")
+    try:
+        stored = read_json(folder / MANIFEST)
+        if stored["format"] > FORMAT:
+            raise CaptionistError(
+                f"The model in {folder} has format {stored['format']}, and this Captionist reads up to {FORMAT}. "
+                "Install a newer release."
+            )
+        for name, checksum in stored["files"].items():
+            if _checksum(folder / name) != checksum:
+                raise ValueError(f"{name} has changed")
+        values = {field.name: stored[field.name] for field in fields(Manifest)}
+        values["decoding"] = Decoding(**stored["decoding"])
+        return Manifest(**values)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise CaptionistError(f"The model in {folder} is damaged ({error}). {_remedy(folder)}") from error
+
+
+def _checksum(path: Path) -> int:
+    data = path.read_bytes()
+    return zlib.crc32(data.replace(b"\r\n", b"\n") if path.suffix == ".json" else data)  # Git may change line ends.
+
+
+def _remedy(folder: Path) -> str:
+    project = folder.absolute().parent
+    if folder.name != paths.MODEL.name or not (project / paths.PIPELINE).is_file():
+        return "Name a whole copy of a project's model/, or a folder from `captionist export`."
+    if (project / "dvc.lock").is_file():
+        return "`dvc checkout --force model` brings back the last finished one, and `dvc repro` trains one."
+    return "`dvc repro` trains one."

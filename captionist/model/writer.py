@@ -1,0 +1,115 @@
+"""From features to captions, on LiteRT. The stages, the command, the API and the app all write with this."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty, LifoQueue
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from captionist.core.errors import CaptionistError
+from captionist.core.litert import Graph
+from captionist.core.parallel import CORES, progress, thread_map
+from captionist.model import folder as layout
+from captionist.model.folder import graph_paths, read_manifest
+from captionist.search.beam import beam_search
+from captionist.search.sampling import sample
+from captionist.search.steps import Arrays, Begin, Hypothesis, ensemble, follow, stepper
+from captionist.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from captionist.search.consensus import Memory
+    from captionist.vision.store import Store
+
+MAX_BEAM_WIDTH = 100
+BATCH = 32
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    confidence: float  # The geometric mean of the words' probabilities, from 0 to 1.
+    words: tuple[str, ...] = field(repr=False)
+    alternatives: tuple["Caption", ...] = field(default=(), repr=False)  # The runners-up, best first.
+    attention: np.ndarray | None = field(default=None, repr=False, compare=False)  # (words, side, side)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Writer:
+    """A model folder's decoder. Threads may share one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest = read_manifest(folder)
+        self.tokenizer = Tokenizer.load(folder / layout.TOKENIZER)
+        self._files = [[path.read_bytes() for path in graph_paths(folder, n)] for n in range(self.manifest.members)]
+        self._idle: LifoQueue[list[list[Graph]]] = LifoQueue()
+        self._memory: Memory | None = None
+        if self.manifest.decoding.samples:
+            from captionist.search import consensus
+
+            self._memory = consensus.Memory.load(folder / layout.MEMORY)
+
+    def write(
+        self, features: Arrays, beam_width: int | None = None, best: int = 1, attention: bool = False
+    ) -> list[Caption]:
+        """A caption for each row of `features`, with up to `best` - 1 alternatives."""
+        width = self.manifest.decoding.beam_width if beam_width is None else beam_width
+        if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
+            raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
+        with self._graphs() as graphs:
+            begin = ensemble([stepper(start, step, self.manifest.contexts, features) for start, step in graphs])
+            found = self._search(begin, features, width)
+            if best > width:  # Asking for alternatives never changes the caption itself.
+                wider = self._search(begin, features, best)
+                found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
+            wanted = attention and self.manifest.attends
+            maps = follow(begin(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
+        return [self._caption(each, best, weights) for each, weights in zip(found, maps, strict=True)]
+
+    def write_stored(self, store: "Store", images: Sequence[str], attention: bool = False) -> list[Caption]:
+        """Captions for images whose features were extracted before, on all cores."""
+
+        def write(start: int) -> list[Caption]:
+            return self.write(store.batch(self.manifest.features, images[start : start + BATCH]), attention=attention)
+
+        starts = range(0, len(images), BATCH)
+        batches = progress(thread_map(write, starts, min(CORES, 8)), "Captioning", len(starts))
+        return [caption for batch in batches for caption in batch]
+
+    def _search(self, begin: Begin, features: Arrays, width: int) -> list[list[Hypothesis]]:
+        decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
+        found = beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
+        if not self._memory or width == 1:
+            return found
+        draws = np.random.default_rng(0).random((decoding.samples, limit + 1))  # The same for every image.
+        samples = sample(begin(), np.broadcast_to(draws, (images, *draws.shape)), decoding.repeat_penalty)
+        return [
+            self._memory.rank(beams, drawn, vector, decoding.neighbours, self.tokenizer.marks)
+            for beams, drawn, vector in zip(found, samples, features[0], strict=True)
+        ]
+
+    def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
+        distinct: dict[str, Caption] = {}
+        for each in found:
+            text, confidence = self.tokenizer.decode(each.tokens), math.exp(each.log_probability / len(each.tokens))
+            distinct.setdefault(text, Caption(text, round(confidence, 4), tuple(self.tokenizer.spell(each.tokens))))
+        first, *others = distinct.values()
+        if weights is not None:
+            side = math.isqrt(weights.shape[1])
+            weights = weights[: len(first.words)].reshape(-1, side, side)
+        return Caption(first.text, first.confidence, first.words, tuple(others[: best - 1]), weights)
+
+    @contextmanager
+    def _graphs(self) -> Iterator[list[list[Graph]]]:
+        """Each member's two graphs, for this thread alone."""
+        try:
+            graphs = self._idle.get_nowait()
+        except Empty:
+            graphs = [[Graph(content) for content in pair] for pair in self._files]
+        yield graphs
+        self._idle.put(graphs)

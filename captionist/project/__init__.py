@@ -1,0 +1,1 @@
+"""Projects: making, configuring and upgrading them, and reading their past runs."""

@@ -1,0 +1,48 @@
+# An attention LSTM on SigLIP: the best captions for the time.
+# These are all the params that a recipe may set, with the values of a new project.
+epochs: 8
+batch_size: 32
+learning_rate: 0.003
+text:
+  lemmas: false
+  stop_words: none
+  min_count: auto
+  max_words: auto
+embeddings:
+  source: corpus
+  size: 256
+  trainable: true
+encoder:
+  name: siglip
+  size: auto
+  precision: auto
+  tuned_blocks: 0
+augmentation:
+  views: 0
+  flip: true
+model:
+  architecture: attention-lstm
+  units: 384
+  layers: 2
+  heads: 4
+  dropout: 0.2
+  members: 1
+training:
+  schedule: warmup
+  weight_decay: 0.1
+  label_smoothing: 0.05
+  select_by: cider
+  also_keep: []
+  patience: 0
+  average: 1
+  encoder_rate: 0.02
+self_critical:
+  epochs: 0
+  learning_rate: 0.0002
+  samples: 5
+decoding:
+  beam_width: 3
+  length_penalty: 0.7
+  repeat_penalty: 2.0
+  samples: 0
+  neighbours: 0

@@ -1,0 +1,12 @@
+# The merge tutorial's second model: ResNet50 at every step of three stacked LSTMs.
+epochs: 210
+batch_size: 8  # About its 512 caption prefixes.
+learning_rate: 0.001
+text: {min_count: 1, max_words: 40}
+embeddings: {source: none, size: 128}
+encoder: {name: resnet50}
+model: {architecture: stacked, units: 256, dropout: 0.0}
+# The original does not say which epoch it keeps.
+training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
+self_critical: {epochs: 0}
+decoding: {beam_width: 1, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -1,0 +1,1 @@
+"""Shows a run: the HTML report, and pictures of attention."""

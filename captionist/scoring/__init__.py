@@ -1,0 +1,1 @@
+"""Scores as coco-caption computes them, with their uncertainty."""

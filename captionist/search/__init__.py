@@ -1,0 +1,1 @@
+"""Finds captions: NumPy over a step function, whichever runtime provides it."""

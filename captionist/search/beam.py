@@ -1,0 +1,60 @@
+"""Batched beam search. A width of one is greedy search."""
+
+import numpy as np
+
+from captionist.search.repetition import penalise_repeats
+from captionist.search.steps import NEVER, Hypothesis, Step, grouping
+from captionist.text.tokenizer import END, START
+
+
+def beam_search(
+    step: Step, images: int, width: int, max_words: int, length_penalty: float = 0.7, repeat_penalty: float = 0
+) -> list[list[Hypothesis]]:
+    """Up to `width` captions for each image, best first.
+
+    A caption that ends keeps its place, so the beam narrows, and rows that are done cost nothing. Captions are
+    ranked by log-probability over length to the power `length_penalty`; unfinished ones come last.
+    """
+    found: list[list[tuple[bool, float, Hypothesis]]] = [[] for _ in range(images)]
+    owners = parents = np.arange(images)
+    history = np.full((images, 1), START)
+    totals = np.zeros((2, images), np.float32)  # With penalties, and without.
+    room = np.full(images, width)
+    for position in range(max_words + 1):
+        plain = step(history[:, -1], parents)[0]
+        scores = penalise_repeats(plain, history, repeat_penalty)
+        best = _top(scores, width)  # (rows, choices)
+        candidates = totals[0, :, None] + np.take_along_axis(scores, best, axis=1)
+
+        slots, places = grouping(owners, images)
+        table = np.full((slots.size, best.shape[1]), -np.inf, np.float32)
+        table[places] = candidates
+        table = table.reshape(images, -1)
+        ranks = np.argsort(-table, axis=1, kind="stable")[:, :width]
+        chosen = (np.arange(ranks.shape[1]) < room[:, None]) & (np.take_along_axis(table, ranks, axis=1) > NEVER / 2)
+        owners = np.nonzero(chosen)[0]
+        slot, choice = np.divmod(ranks[chosen], best.shape[1])
+        parents = slots[owners, slot]
+        tokens = best[parents, choice]
+        totals = totals[:, parents] + [scores[parents, tokens], plain[parents, tokens]]
+        history = np.column_stack([history[parents], tokens])
+
+        done = (tokens == END) | (position == max_words)
+        for row in np.flatnonzero(done):
+            ended = bool(tokens[row] == END)
+            hypothesis = Hypothesis(tuple(history[row, 1 : None if ended else -1].tolist()), float(totals[1, row]))
+            found[owners[row]].append((ended, totals[0, row] / (position + 1) ** length_penalty, hypothesis))
+            room[owners[row]] -= 1
+        if done.all():
+            break
+        owners, parents, history, totals = owners[~done], parents[~done], history[~done], totals[:, ~done]
+    return [[entry[2] for entry in sorted(each, key=lambda entry: entry[:2], reverse=True)] for each in found]
+
+
+def _top(scores: np.ndarray, count: int) -> np.ndarray:
+    """Each row's best columns. For the few that a beam needs, repeated argmax beats a partition."""
+    remaining, rows, columns = scores.copy(), np.arange(len(scores)), []
+    for _ in range(min(count, scores.shape[1])):
+        columns.append(remaining.argmax(axis=1))
+        remaining[rows, columns[-1]] = -np.inf
+    return np.stack(columns, axis=1)

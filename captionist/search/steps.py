@@ -1,0 +1,99 @@
+"""The step interface between a decoder and the search, and the rules that every search obeys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from captionist.text.tokenizer import END, PAD, START, UNKNOWN
+
+Arrays = list[np.ndarray]
+NEVER = -1e9
+
+# step(tokens, parents) extends the rows `parents` of its last call by one token each, and returns the next
+# word's log-probabilities (rows, words) and the attention (rows, regions). In the first call, the rows are
+# the images. Rows stay sorted by image.
+Step = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Begin = Callable[[], Step]  # Starts afresh on the same images.
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: tuple[int, ...]  # With the end token, if that was reached.
+    log_probability: float
+
+
+def banned(words: int) -> np.ndarray:
+    """(2, words), added to the logits of a caption's first word and of its later ones."""
+    table = np.zeros((2, words), np.float32)
+    table[:, [PAD, START, UNKNOWN]] = NEVER
+    table[0, END] = NEVER
+    return table
+
+
+def grouping(owners: np.ndarray, images: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each image's rows (images, most rows), and where each row is in that table once flattened.
+
+    With these, all rows of an image attend to one copy of its regions.
+    """
+    order = np.argsort(owners, kind="stable")
+    counts = np.bincount(owners, minlength=images)
+    places = np.empty(len(owners), np.int32)
+    places[order] = owners[order] * counts.max() + np.arange(len(owners)) - np.repeat(counts.cumsum() - counts, counts)
+    slots = np.zeros(images * counts.max(), np.int32)
+    slots[places] = np.arange(len(owners))
+    return slots.reshape(images, -1), places
+
+
+def stepper(start: Callable[..., Arrays], step: Callable[..., Arrays], contexts: int, features: Arrays) -> Begin:
+    """Drive a decoder's two functions, from Keras or from LiteRT.
+
+    `start(*features)` gives `contexts` arrays that stay fixed, then the first state. `step(tokens, positions,
+    owners, slots, places, *context, *state)` gives log-probabilities, attention and the next state.
+    """
+    started = start(*features)
+    context, images = started[:contexts], len(features[0])
+
+    def begin() -> Step:
+        state, owners, position = started[contexts:], np.arange(images, dtype=np.int32), 0
+
+        def advance(tokens: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            nonlocal state, owners, position
+            owners = owners[parents]
+            rows = tokens.astype(np.int32), np.full_like(owners, position), owners, *grouping(owners, images)
+            scores, attention, *state = step(*rows, *context, *(array[parents] for array in state))
+            position += 1
+            return scores, attention
+
+        return advance
+
+    return begin
+
+
+def ensemble(members: Sequence[Begin]) -> Begin:
+    """One decoder whose log-probabilities are the normalised mean of its members'."""
+
+    def begin() -> Step:
+        steps = [member() for member in members]
+
+        def advance(tokens: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            scores, attention = zip(*(step(tokens, parents) for step in steps), strict=True)
+            mean = sum(scores[1:], scores[0]) / np.float32(len(steps))
+            return mean - np.log(np.exp(mean).sum(axis=1, keepdims=True)), np.mean(attention, axis=0)
+
+        return advance
+
+    return begin if len(members) > 1 else members[0]
+
+
+def follow(step: Step, captions: Sequence[Sequence[int]]) -> list[np.ndarray]:
+    """The attention (tokens, regions) with which the decoder writes `captions`, one for each image."""
+    maps: list[list[np.ndarray]] = [[] for _ in captions]
+    live = list(range(len(captions)))
+    for position in range(max(map(len, captions))):
+        parents = [row for row, image in enumerate(live) if position < len(captions[image])]
+        live = [live[row] for row in parents]
+        tokens = [captions[image][position - 1] if position else START for image in live]
+        for image, attention in zip(live, step(np.array(tokens), np.array(parents))[1], strict=True):
+            maps[image].append(attention)
+    return [np.stack(each) for each in maps]

@@ -1,0 +1,1 @@
+"""From captions to numbers: words, lemmas, the vocabulary and GloVe."""

@@ -1,0 +1,117 @@
+"""The vocabulary.
+
+`tokenizer.json` holds `format`; `words`, in their usual spelling, where a word's id is its index;
+`max_words`, the longest caption; and `full_stop`, the mark that the captions' language ends with.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from captionist.core.errors import CaptionistError
+from captionist.core.files import read_json, write_json
+from captionist.text.words import COMMA, STOP, fold, join_words
+
+FORMAT = 1
+PAD, START, END, UNKNOWN = range(4)
+SPECIALS = ("<pad>", "<start>", "<end>", "<unk>")
+MAX_UNKNOWN_RATE = 0.03  # What `min_count: auto` is willing to lose.
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    words: list[str]
+    max_words: int
+    full_stop: str = STOP
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {fold(word): index for index, word in enumerate(self.words)}
+
+    @cached_property
+    def marks(self) -> frozenset[int]:
+        """The ids of punctuation, which scores ignore."""
+        return frozenset(self.ids[mark] for mark in (STOP, COMMA) if mark in self.ids)
+
+    def encode(self, target: str) -> list[int]:
+        """Ids up to and with the end token. A caption that had to be cut gets none: it did not end."""
+        ids = [self.ids.get(word, UNKNOWN) for word in folded(target)]
+        return [*ids, END] if len(ids) <= self.max_words else ids[: self.max_words]
+
+    def spell(self, ids: Iterable[int]) -> list[str]:
+        return [self.words[index] for index in ids if index != END]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return join_words(self.spell(ids), self.full_stop)
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Tokenizer":
+        stored = read_json(path)
+        return cls(stored["words"], stored["max_words"], stored["full_stop"])
+
+
+def folded(target: str) -> list[str]:
+    """A target's words without the last mark, for which the end token stands."""
+    words = [fold(word) for word in target.split()]
+    return words[:-1] if words and words[-1] in (STOP, COMMA) else words
+
+
+def build_tokenizer(targets: Sequence[str], min_count: int | str, max_words: int | str) -> Tokenizer:
+    """A vocabulary of the training captions `targets`, commonest words first."""
+    counts = Counter(word for target in targets for word in folded(target))
+    if not isinstance(min_count, int):
+        budget = MAX_UNKNOWN_RATE * counts.total()
+        min_count = next(n for n in range(5, 0, -1) if sum(c for c in counts.values() if c < n) <= budget)
+    kept = sorted((word for word, count in counts.items() if count >= min_count), key=lambda w: (-counts[w], w))
+    if not set(kept) - {STOP, COMMA}:
+        raise CaptionistError(
+            f"No word occurs {min_count} times in the training captions. Lower text.min_count, or keep stop words."
+        )
+    if not isinstance(max_words, int):  # Room for all but freak captions.
+        lengths = [len(folded(target)) for target in targets]
+        max_words = min(max(lengths), math.ceil(1.5 * max(1, np.percentile(lengths, 99))))
+    spellings = _usual_spellings(targets)
+    return Tokenizer([*SPECIALS, *(spellings[word] for word in kept)], max_words, spellings.get(STOP, STOP))
+
+
+def _usual_spellings(targets: Iterable[str]) -> dict[str, str]:
+    """Each word's commonest spelling. A capital that opens a sentence says nothing about it."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for target in targets:
+        for before, word in pairwise([STOP, *target.split()]):
+            if fold(before) == STOP and word == word.capitalize():
+                votes[fold(word)][word.lower()] += 0
+            elif word not in "!?！？;；":
+                votes[fold(word)][word] += 1
+            else:
+                votes[fold(word)][fold(word)] += 0
+    return {word: max(sorted(spellings), key=spellings.__getitem__) for word, spellings in votes.items()}
+
+
+def vocabulary_report(tokenizer: Tokenizer, train: Sequence[str], val: Sequence[str]) -> dict[str, Any]:
+    def unknown(targets: Sequence[str]) -> tuple[Counter[str], float]:
+        counts = Counter(word for target in targets for word in folded(target))
+        lost = Counter({word: count for word, count in counts.items() if word not in tokenizer.ids})
+        return lost, round(100 * lost.total() / max(1, counts.total()), 2)
+
+    lengths = np.array([len(folded(target)) for target in train])
+    lost, rate = unknown(train)
+    return {
+        "size": len(tokenizer.words),
+        "max_words": tokenizer.max_words,
+        "mean_words": round(float(lengths.mean()), 2),
+        "longest": int(lengths.max()),
+        "captions_cut": int((lengths > tokenizer.max_words).sum()),
+        "unknown_percent": {"train": rate, "val": unknown(val)[1]},
+        "commonest_lost": [word for word, _ in lost.most_common(20)],
+    }

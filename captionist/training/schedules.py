@@ -1,0 +1,19 @@
+"""Learning-rate schedules, as shares of `learning_rate`."""
+
+from collections.abc import Sequence
+
+WARM_UP = 0.06  # Of all steps.
+STEP_EPOCHS, STEP_FACTOR = 5, 0.1
+PLATEAU_FACTOR = 0.5
+
+
+def rate_share(schedule: str, step: int, epoch_steps: int, epochs: int, losses: Sequence[float]) -> float:
+    """The share at `step`, counted from zero. `losses` are the validation losses of the epochs so far."""
+    if schedule == "warmup":  # Up, then in a straight line down to nothing.
+        done = (step + 0.5) / (epoch_steps * epochs)
+        return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+    if schedule == "steps":
+        return STEP_FACTOR ** (step // epoch_steps // STEP_EPOCHS)
+    if schedule == "plateau":  # Lower after each epoch that brought no new best.
+        return PLATEAU_FACTOR ** sum(loss >= min(losses[:epoch]) for epoch, loss in enumerate(losses) if epoch)
+    return 1

@@ -1,0 +1,198 @@
+# Folders of the library are deps as a whole. Stages run as modules, so that queued runs use their own copy.
+stages:
+  fetch:
+    cmd: python -m stages.fetch
+    deps: [stages/fetch.py, captionist/core, captionist/dataset]
+    params: [data.path, data.builtin]
+    outs: [data/builtin]
+
+  ingest:
+    cmd: python -m stages.ingest
+    deps:
+      - stages/ingest.py
+      - captionist/core
+      - captionist/dataset
+      - ${data.path}
+    params: [data]
+    outs: [data/derived/captions.json, data/derived/images.json, data/derived/splits.json, data/derived/problems.txt]
+    metrics:
+      - metrics/data.json: {cache: false}
+
+  clean_captions:
+    cmd: python -m stages.clean_captions
+    deps: [stages/clean_captions.py, captionist/core, captionist/text, data/derived/captions.json]
+    params: [language, text.lemmas, text.stop_words, text.spacy_model]
+    outs: [data/derived/cleaned.json]
+
+  resize_images:
+    cmd: python -m stages.resize_images
+    # images.json holds each image's checksum, which this stage verifies as it reads.
+    deps: [stages/resize_images.py, captionist/core, captionist/vision, data/derived/images.json]
+    params: [data.path, encoder.name, encoder.size]
+    outs: [data/derived/resized.h5]
+
+  extract_features:
+    cmd: python -m stages.extract_features
+    deps:
+      - stages/extract_features.py
+      - captionist/core
+      - captionist/vision
+      - data/derived/resized.h5
+      - ${encoder.weights}
+    params: [encoder]
+    outs: [data/derived/features.h5]
+
+  extract_views:
+    cmd: python -m stages.extract_views
+    deps:
+      - stages/extract_views.py
+      - captionist/core
+      - captionist/vision
+      - data/derived/resized.h5
+      - data/derived/splits.json
+      - ${encoder.weights}
+    params: [encoder, augmentation]
+    outs: [data/derived/views.h5]
+
+  build_tokenizer:
+    cmd: python -m stages.build_tokenizer
+    deps: [stages/build_tokenizer.py, captionist/core, captionist/text, data/derived/cleaned.json, data/derived/splits.json]
+    params: [text.min_count, text.max_words]
+    outs: [data/derived/tokenizer.json]
+    metrics:
+      - metrics/vocabulary.json: {cache: false}
+
+  build_embeddings:
+    cmd: python -m stages.build_embeddings
+    deps:
+      - stages/build_embeddings.py
+      - captionist/core
+      - captionist/text
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - data/derived/tokenizer.json
+      - ${embeddings.file}
+    params: [embeddings.source, embeddings.file, embeddings.size]
+    outs: [data/derived/embeddings.npy]
+    metrics:
+      - metrics/embeddings.json: {cache: false}
+
+  train:
+    cmd: python -m stages.train
+    deps:
+      - stages/train.py
+      - captionist/core
+      - captionist/text
+      - captionist/vision
+      - captionist/scoring
+      - captionist/search
+      - captionist/decoder
+      - captionist/training
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - data/derived/tokenizer.json
+      - data/derived/embeddings.npy
+      - data/derived/features.h5
+      - data/derived/views.h5
+      - ${encoder.weights}
+    params: [epochs, batch_size, learning_rate, seed, embeddings.trainable, encoder, model, training]
+    outs: [data/derived/trained]
+    metrics:
+      - metrics/training.json: {cache: false}
+    plots:
+      - metrics/history.csv: {cache: false, x: epoch, y: val_cider, title: Validation CIDEr (greedy)}
+
+  self_critical:
+    cmd: python -m stages.self_critical
+    deps:
+      - stages/self_critical.py
+      - captionist/core
+      - captionist/text
+      - captionist/vision
+      - captionist/scoring
+      - captionist/search
+      - captionist/decoder
+      - captionist/training
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - data/derived/tokenizer.json
+      - data/derived/features.h5
+      - data/derived/views.h5
+      - data/derived/trained
+      - ${encoder.weights}
+    params: [self_critical, batch_size, seed, encoder, training.select_by, training.also_keep, training.encoder_rate]
+    outs: [data/derived/refined]
+    metrics:
+      - metrics/self_critical.json: {cache: false}
+
+  export:
+    cmd: python -m stages.export
+    deps:
+      - stages/export.py
+      - captionist/core
+      - captionist/text
+      - captionist/vision
+      - captionist/scoring
+      - captionist/search
+      - captionist/decoder
+      - captionist/training
+      - captionist/model
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - data/derived/tokenizer.json
+      - data/derived/features.h5
+      - data/derived/refined
+      - ${encoder.weights}
+    params: [decoding, encoder, training.select_by, training.also_keep]
+    outs: [model]
+
+  evaluate:
+    cmd: python -m stages.evaluate
+    deps:
+      - stages/evaluate.py
+      - captionist/core
+      - captionist/text
+      - captionist/vision
+      - captionist/scoring
+      - captionist/search
+      - captionist/model
+      - data/derived/captions.json
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - data/derived/features.h5
+      - model
+    params: [evaluation, text.lemmas, text.stop_words]
+    outs: [data/predictions.json, data/derived/evaluation.json]
+    metrics:
+      - metrics/scores.json: {cache: false}
+      - metrics/diagnostics.json: {cache: false}
+
+  report:
+    cmd: python -m stages.report
+    deps:
+      - stages/report.py
+      - captionist/core
+      - captionist/text
+      - captionist/vision
+      - captionist/scoring
+      - captionist/search
+      - captionist/model
+      - captionist/report
+      - data/derived/images.json
+      - data/derived/features.h5
+      - data/derived/evaluation.json
+      - metrics/data.json
+      - metrics/vocabulary.json
+      - metrics/training.json
+      - metrics/history.csv
+      - metrics/scores.json
+      - metrics/diagnostics.json
+      - model
+    params: [data.path]
+    outs: [report]
+
+plots:
+  - Loss: {x: epoch, y: {metrics/history.csv: [loss, val_loss]}}
+  - Word accuracy: {x: epoch, y: {metrics/history.csv: [accuracy, val_accuracy]}}
+  - Validation BLEU: {x: epoch, y: {metrics/history.csv: [val_bleu1, val_bleu4]}}
+  - report/samples

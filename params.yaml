@@ -1,0 +1,77 @@
+# Every setting of the pipeline. Edit it and run `dvc repro`, or try one with `dvc exp run -S key=value`.
+
+epochs: 8  # More overfit Flickr8k. The best epoch is kept.
+batch_size: 32  # Images, each with all its captions.
+learning_rate: 0.003  # The peak of the schedule.
+seed: 0  # Of the weights, dropout and the order of batches. It never changes the splits.
+language: en  # Of the captions, as an ISO 639-1 code. It chooses lemmas and stop words.
+
+data:
+  path: data/builtin  # The data set's folder. `captionist data PATH` sets it.
+  builtin: demo  # What data/builtin holds: demo (drawn scenes) or flickr8k (a 1.1 GB download).
+  captions: null  # The caption file within the folder, or a pattern, if there is a choice.
+  image_column: null  # Only needed where a table is ambiguous.
+  caption_column: null  # The same. Part several with commas.
+  group: null  # A column, or `folder`: images that share it share a split.
+  limit: null  # At most this many images, for a quick run.
+  val_share: 0.1  # Where no validation split is given.
+  test_share: 0.1  # Where no splits are given.
+
+text:
+  lemmas: false  # Learn "man wear shirt", not sentences.
+  stop_words: none  # Or drop those of spacy or nltk.
+  spacy_model: null  # Lemmas from a pipeline such as en_core_web_trf, not spaCy's look-up table.
+  min_count: auto  # Rarer words are unknown. auto: 5, or less where that would lose over 3% of the text.
+  max_words: auto  # Longer captions are cut. auto: room for all but freak ones.
+
+embeddings:
+  source: corpus  # GloVe fitted on the training captions; glove6b (an 862 MB download); or none.
+  file: data/none  # Your own vectors (text, zip or gzip), in place of `source`. DVC needs a path for "none".
+  size: 256  # Given vectors keep their own width; of several in a zip, the nearest is taken.
+  trainable: true
+
+encoder:
+  name: siglip  # Or resnet50, dinov2, xception, keras-hub:PRESET.
+  size: auto  # Pixels each way. auto: what the encoder was trained on.
+  precision: auto  # int8 or float32, which can use a GPU. auto: int8 for siglip, float32 for the others.
+  weights: data/none  # A local copy of the weights, in place of the download.
+  tuned_blocks: 0  # Top blocks to fine-tune, from cached activations below them.
+
+augmentation:
+  views: 0  # Random crops of each training image. Each costs one more extraction.
+  flip: true  # Turn it off if captions speak of left and right, or of writing.
+
+model:
+  architecture: attention-lstm  # Or transformer, merge, concatenate, stacked, inject, bahdanau.
+  units: 384  # The width of the LSTM or Transformer.
+  layers: 2  # Of the Transformer.
+  heads: 4  # Of attention-lstm and the Transformer.
+  dropout: 0.2
+  members: 1  # More make an ensemble, at that many times the training and decoding time.
+
+training:
+  schedule: warmup  # Then linear decay. Or steps (a tenth every 5 epochs), plateau, constant.
+  weight_decay: 0.1
+  label_smoothing: 0.05
+  select_by: cider  # The epoch to keep, on validation: cider, bleu1 to bleu4, rouge_l, loss or last.
+  also_keep: []  # More such criteria, each saved under model/checkpoints.
+  patience: 0  # Stop after this many epochs without a new best. 0 never stops early.
+  average: 1  # An epoch's model is the mean of the weights after this many last epochs.
+  encoder_rate: 0.02  # The share of the learning rate that tuned blocks get.
+  precision: auto  # bfloat16 where the hardware has it, otherwise float32. Or name one.
+
+self_critical:
+  epochs: 0  # Further epochs that reward CIDEr directly. One is kept only if validation improves.
+  learning_rate: 0.0002
+  samples: 5  # Captions drawn for each image.
+
+decoding:
+  beam_width: 3  # 1 is greedy.
+  length_penalty: 0.7  # From 0, which favours short captions, to 1.
+  repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
+  samples: 0  # Above 0, the beams are ranked by their consensus with this many samples.
+  neighbours: 0  # Similar training images whose captions join that consensus. The model then holds those captions.
+
+evaluation:
+  images: null  # Score only the first so many of each split, for a quick look.
+  meteor: false  # Needs Java and the `meteor` extra.

@@ -1,0 +1,7 @@
+"""One script for each stage of `dvc.yaml`: read params, call the library, write the outputs."""
+
+import sys
+from importlib.util import find_spec
+
+if not all(map(find_spec, ("pydantic", "h5py", "ai_edge_litert", "pillow_heif"))):
+    sys.exit(f"Error: {sys.executable} lacks Captionist's packages. Activate the environment that has them.")

@@ -1,0 +1,22 @@
+"""Builds the vocabulary from the training split."""
+
+from captionist.core import paths
+from captionist.core.errors import say
+from captionist.core.files import read_json, write_json
+from captionist.core.params import Params
+from captionist.core.stage import run_stage
+from captionist.text.tokenizer import build_tokenizer, vocabulary_report
+
+
+def main(params: Params) -> None:
+    cleaned, splits = read_json(paths.CLEANED), read_json(paths.SPLITS)
+    train, val = ([each["target"] for image in splits[split] for each in cleaned[image]] for split in ("train", "val"))
+    tokenizer = build_tokenizer(train, params.text.min_count, params.text.max_words)
+    tokenizer.save(paths.TOKENIZER)
+    report = vocabulary_report(tokenizer, train, val)
+    write_json(paths.VOCABULARY_METRICS, report)
+    say(f"{report['size']:,} words; {report['unknown_percent']['train']}% of the training text is unknown.")
+
+
+if __name__ == "__main__":
+    run_stage(main)

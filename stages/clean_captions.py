@@ -1,0 +1,17 @@
+"""Splits captions into words and lemmas."""
+
+from captionist.core import paths
+from captionist.core.files import read_json, write_json
+from captionist.core.params import Params
+from captionist.core.stage import run_stage
+from captionist.text.cleaning import clean_captions, lemmatizer, stop_words
+
+
+def main(params: Params) -> None:
+    dropped = stop_words(params.text.stop_words, params.language)
+    lemmatize = lemmatizer(params.language, params.text.spacy_model)
+    write_json(paths.CLEANED, clean_captions(read_json(paths.CAPTIONS), lemmatize, dropped, params.text.lemmas), None)
+
+
+if __name__ == "__main__":
+    run_stage(main)

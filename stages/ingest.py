@@ -1,0 +1,26 @@
+"""Reads and checks the data set. Captions, images and splits are apart, so that a change to one spares the others."""
+
+from captionist.core import paths
+from captionist.core.errors import CaptionistError, printable, say
+from captionist.core.files import write_json, write_text
+from captionist.core.params import Params
+from captionist.core.scratch import scratch
+from captionist.core.stage import run_stage
+from captionist.dataset.ingestion import describe, read_configured
+
+
+def main(params: Params) -> None:
+    with scratch() as remember:
+        dataset = read_configured(params.data.path, params.data, remember)
+    say(describe(dataset, examples=3))
+    if dataset.error:
+        raise CaptionistError(dataset.error)
+    write_json(paths.CAPTIONS, dataset.captions)
+    write_json(paths.IMAGES, dataset.checksums)
+    write_json(paths.SPLITS, dataset.splits)
+    write_text(paths.PROBLEMS, "".join(f"{printable(str(problem))}\n" for problem in dataset.problems))
+    write_json(paths.DATA_METRICS, dataset.summary())
+
+
+if __name__ == "__main__":
+    run_stage(main)
