@@ -62,15 +62,15 @@ training:
 
 self_critical:
   epochs: 0  # Further epochs that reward CIDEr directly. One is kept only if validation improves.
-  learning_rate: 0.0002
+  learning_rate: 0.0003
   samples: 5  # Captions drawn for each image.
 
 decoding:
-  beam_width: 3  # 1 is greedy.
+  beam_width: 8  # 1 is greedy.
   length_penalty: 0.7  # From 0, which favours short captions, to 1.
   repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
-  samples: 0  # Above 0, the beams are ranked by their consensus with this many samples.
-  neighbours: 0  # Similar training images whose captions join that consensus. The model then holds those captions.
+  samples: 24  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
+  neighbours: 8  # Similar training images whose captions join that consensus. The model then holds those captions.
 
 evaluation:
   images: null  # Score only the first so many of each split, for a quick look.

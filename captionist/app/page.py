@@ -119,9 +119,8 @@ def main(folders: dict[str, Path]) -> None:
     for number, (title, image, known) in enumerate(images):
         left, *columns = st.container(border=True).columns([2, *[max(2, 4 // len(chosen))] * len(chosen)], gap="medium")
         try:
-            left.html(
-                f'<img class="photo" src="{data_url(preview(image, 640))}" alt=""><div class="soft">{escape(title)}</div>'
-            )
+            picture = data_url(preview(image, 640))
+            left.html(f'<img class="photo" src="{picture}" alt=""><div class="soft">{escape(title)}</div>')
         except CaptionistError as error:
             with left:
                 notice(f"{title} cannot be read: {error}")

@@ -7,5 +7,4 @@ embeddings: {source: none, size: 256}
 encoder: {name: resnet50}
 model: {architecture: bahdanau, units: 256, dropout: 0.4}
 training: {schedule: plateau, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 2}
-self_critical: {epochs: 0}
 decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, neighbours: 0}

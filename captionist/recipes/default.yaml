@@ -38,11 +38,11 @@ training:
   encoder_rate: 0.02
 self_critical:
   epochs: 0
-  learning_rate: 0.0002
+  learning_rate: 0.0003
   samples: 5
 decoding:
-  beam_width: 3
+  beam_width: 8
   length_penalty: 0.7
   repeat_penalty: 2.0
-  samples: 0
-  neighbours: 0
+  samples: 24
+  neighbours: 8

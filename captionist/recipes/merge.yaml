@@ -8,5 +8,4 @@ encoder: {name: resnet50}
 model: {architecture: merge, units: 256, dropout: 0.0}
 # The original runs all 210 epochs, and keeps one of the first few.
 training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
-self_critical: {epochs: 0}
 decoding: {beam_width: 1, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -9,5 +9,4 @@ encoder: {name: xception}
 model: {architecture: concatenate, units: 256, dropout: 0.5}
 training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: last}
 # One change: the penalty on repeats, without which it loops.
-self_critical: {epochs: 0}
 decoding: {beam_width: 1, repeat_penalty: 2.0, samples: 0, neighbours: 0}

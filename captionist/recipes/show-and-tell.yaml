@@ -9,5 +9,4 @@ augmentation: {views: 1}  # The original crops anew each epoch. Each view costs 
 model: {architecture: inject, units: 512, dropout: 0.0}
 # One change: the original keeps its last epoch. Without dropout, validation loss turns upwards long before that.
 training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
-self_critical: {epochs: 0}
 decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -8,5 +8,4 @@ encoder: {name: resnet50}
 model: {architecture: stacked, units: 256, dropout: 0.0}
 # The original does not say which epoch it keeps.
 training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
-self_critical: {epochs: 0}
 decoding: {beam_width: 1, repeat_penalty: 0.0, samples: 0, neighbours: 0}

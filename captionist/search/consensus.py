@@ -18,7 +18,6 @@ from captionist.scoring.cider import Rarity, cider
 from captionist.scoring.ngrams import Ngrams, Sentence
 from captionist.search.steps import Hypothesis
 
-NEIGHBOUR_WEIGHT = 0.5  # Of their captions together, where the samples together weigh one.
 MAX_REMEMBERED = 20_000  # Images, which bounds the model's size and the search's time.
 
 
@@ -52,7 +51,8 @@ class Memory:
                 for caption in self.captions[image]
             ]
         evidence = [*(scored_words(each.tokens, marks) for each in samples), *near]
-        shares = np.repeat([1 / len(samples), NEIGHBOUR_WEIGHT / max(1, len(near))], [len(samples), len(near)])
+        # The neighbours together weigh as much as the samples together.
+        shares = np.repeat([1 / len(samples), 1 / max(1, len(near))], [len(samples), len(near)])
         candidates = Ngrams.of([[scored_words(each.tokens, marks) for each in beams]])
         agreement = cider(candidates, Ngrams.of([evidence]), self.rarity, shares)
         return [beams[index] for index in np.argsort(-agreement, kind="stable")]
