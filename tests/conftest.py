@@ -1,0 +1,49 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, colour_set, new_project, run_stages
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+sys.path.insert(0, str(ROOT))  # For `stages`, which is not installed.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CAPTIONIST_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "Tests")
+            patch.setenv(f"GIT_{role}_EMAIL", "tests@localhost")
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The name of a tiny ResNet with random weights, saved as a KerasHub preset."""
+    from captionist.core.framework import keras
+
+    folder = tmp_path_factory.mktemp("encoder")
+    import keras_hub
+
+    keras.utils.set_random_seed(0)
+    keras_hub.models.ResNetBackbone([8], [3], [8, 16], [1, 1], [1, 2], "basic_block").save_to_preset(str(folder))
+    keras_hub.layers.ResNetImageConverter(image_size=(32, 32), scale=1 / 255).save_to_preset(str(folder))
+    return f"keras-hub:{folder}"
+
+
+@pytest.fixture(scope="session")
+def colours(tmp_path_factory):
+    return colour_set(tmp_path_factory.mktemp("colours"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, colours, encoder):
+    """A project whose stages have all run. Tests must not change it."""
+    params = {"epochs": 4, "training.also_keep": ["bleu1"]}
+    return run_stages(new_project(tmp_path_factory.mktemp("trained") / "project", colours, encoder, params=params))
