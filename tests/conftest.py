@@ -32,7 +32,7 @@ def encoder(tmp_path_factory):
     import keras_hub
 
     keras.utils.set_random_seed(0)
-    keras_hub.models.ResNetBackbone([8], [3], [8, 16], [1, 1], [1, 2], "basic_block").save_to_preset(str(folder))
+    keras_hub.models.ResNetBackbone([64], [3], [64, 32], [1, 1], [1, 2], "basic_block").save_to_preset(str(folder))
     keras_hub.layers.ResNetImageConverter(image_size=(32, 32), scale=1 / 255).save_to_preset(str(folder))
     return f"keras-hub:{folder}"
 

@@ -43,7 +43,9 @@ def write_files(root, files):
     return root
 
 
-def colour_set(root, images=48, frames=("A {} patch on a wall.", "Something {} is shown here.", "A {} patch."), words=None):
+def colour_set(
+    root, images=48, frames=("A {} patch on a wall.", "Something {} is shown here.", "A {} patch."), words=None
+):
     """Pictures whose colour even a random encoder can tell."""
     rows, chance = [("image", "caption")], random.Random(0)
     for number in range(images):
@@ -58,7 +60,9 @@ def colour_set(root, images=48, frames=("A {} patch on a wall.", "Something {} i
 def run(*command, cwd, check=True, env=None):
     """Run a command of this environment, as a user would. `output` has both streams."""
     command = [str(part) for part in command]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", env={**os.environ, **(env or {})}, check=False)
+    done = subprocess.run(
+        command, cwd=cwd, capture_output=True, encoding="utf-8", env={**os.environ, **(env or {})}, check=False
+    )
     done.output = done.stdout + done.stderr
     assert not check or done.returncode == 0, done.output
     assert "Traceback" not in done.output, done.output

@@ -60,7 +60,9 @@ LAYOUTS = {
     "semicolons": {"c.csv": "image;caption\n" + "".join(f"{name};{text}\n" for name, text in PAIRS)},
     "Windows": {"c.csv": "\ufeffsep=,\r\n" + CSV.replace("\n", "\r\n")},
     "old Mac": {"c.csv": CSV.replace("\n", "\r")},
-    "title and gaps": {"c.csv": "My captions, 2024\n,\n\n" + CSV.replace("image,caption", " IMAGE , Caption ") + ",,\n"},
+    "title and gaps": {
+        "c.csv": "My captions, 2024\n,\n\n" + CSV.replace("image,caption", " IMAGE , Caption ") + ",,\n"
+    },
     "padding": {"c.csv": CSV.replace('g,"', 'g , "').replace('."', '." ')},
     "joined files": {"c.csv": CSV.replace("b.jpg", "image,caption\nb.jpg")},
     "columns": {"c.tsv": f"file\tcaption_1\tcaption_2\na.jpg\t{A[0]}\t{A[1]}\nb.jpg\t{B[0]}\t\n"},
@@ -75,7 +77,11 @@ LAYOUTS = {
     "workbook": {"c.xlsx": saved(pd.DataFrame(PAIRS, columns=["Photo", "Description"]), "to_excel", startrow=2)},
     "text files": {"a.txt": "\r\n".join(A), "b.jpg.txt": B[0], "README.txt": "A set."},
     "text files apart": {"texts/a.txt": "\n".join(A), "texts/b.txt": B[0]},
-    "beside boxes and labels": {"c.csv": CSV, "a.txt": "0 0.5 0.5 0.1 0.1", "l.csv": "image,label\na.jpg,dog\nb.jpg,cat"},
+    "beside boxes and labels": {
+        "c.csv": CSV,
+        "a.txt": "0 0.5 0.5 0.1 0.1",
+        "l.csv": "image,label\na.jpg,dog\nb.jpg,cat",
+    },
     "a file twice": {"c.csv": CSV, "copy/c.csv": CSV},
     "case, Windows paths and URLs": {
         "c.csv": CSV.replace("a.jpg", "C:\\photos\\A.JPG").replace("b.jpg", "https://example.org/x/b.jpg?w=1"),
@@ -124,7 +130,10 @@ SPLIT_LAYOUTS = {
     },
     "Stanford JSON": {
         "paragraphs_v1.json": json.dumps(
-            [{"url": f"http://h/{n}.jpg", "image_id": n, "paragraph": f"Text {k}."} for k, n in enumerate((11, 12, 13, 11))]
+            [
+                {"url": f"http://h/{n}.jpg", "image_id": n, "paragraph": f"Text {k}."}
+                for k, n in enumerate((11, 12, 13, 11))
+            ]
         ),
         **{f"{name}_split.json": f"[{11 + n}]" for n, name in enumerate(("train", "val", "test"))},
     },
@@ -138,9 +147,15 @@ SPLIT_LAYOUTS = {
             }
         )
     },
-    "COCO": {f"captions_{name}2017.json": coco([(f"{11 + n}.jpg", "A b.")]) for n, name in enumerate(("train", "val", "test"))},
+    "COCO": {
+        f"captions_{name}2017.json": coco([(f"{11 + n}.jpg", "A b.")])
+        for n, name in enumerate(("train", "val", "test"))
+    },
     "column": {"c.csv": "file,text,split\n11.jpg,A b.,Train\n12.jpg,A b.,validation\n13.jpg,A b.,TEST\n"},
-    "split table": {"c.json": '{"11": "A b.", "12": "A b.", "13": "A b."}', "s.csv": "id,set\n11,train\n12,dev\n13,test"},
+    "split table": {
+        "c.json": '{"11": "A b.", "12": "A b.", "13": "A b."}',
+        "s.csv": "id,set\n11,train\n12,dev\n13,test",
+    },
 }
 
 
@@ -172,7 +187,9 @@ def test_ids_and_captions_stay_text(tmp_path):
     assert dataset.captions == {"00123.jpg": ["NA"], "123.jpg": ["None"], "007.jpg": ["1984"]}
 
 
-@pytest.mark.parametrize("row", ['a.jpg,"A dog\nruns."', 'a.jpg,"A dog\rruns."', "a.jpg,A dog\u2028runs.", "a.jpg,A dog\nruns."])
+@pytest.mark.parametrize(
+    "row", ['a.jpg,"A dog\nruns."', 'a.jpg,"A dog\rruns."', "a.jpg,A dog\u2028runs.", "a.jpg,A dog\nruns."]
+)
 def test_a_break_inside_a_caption_keeps_it_whole(tmp_path, row):
     dataset = read(tmp_path, {"c.csv": f"image,caption\n{row}\nb.jpg,A cat sits.\n"})
     assert dataset.captions == {"a.jpg": ["A dog runs."], "b.jpg": B}
@@ -193,7 +210,11 @@ def test_unicode_has_one_spelling_and_markers_go(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message", "hints"),
     [
-        ({"c.csv": "image,en,de\na.jpg,A dog.,Ein Hund."}, "data.caption_column to 'en' or 'de'", {"caption_column": "en"}),
+        (
+            {"c.csv": "image,en,de\na.jpg,A dog.,Ein Hund."},
+            "data.caption_column to 'en' or 'de'",
+            {"caption_column": "en"},
+        ),
         ({"c.csv": "image,photo,text\na.jpg,b.jpg,A dog."}, "data.image_column to", {"image_column": "Image"}),
         ({"en.csv": "a.jpg,A dog.", "de.csv": "a.jpg,Ein Hund."}, "Set data.captions", {"captions": "en.csv"}),
     ],
@@ -255,7 +276,9 @@ def test_a_linked_folder_is_refused_with_the_fix(tmp_path):
 def test_whatever_a_csv_writer_writes_is_read_back(tmp_path_factory, captions, separator, ending, quoting):
     rows = [(f"{number}.jpg", caption) for number, caption in enumerate(captions)]
     with (path := tmp_path_factory.getbasetemp() / "table.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter=separator, lineterminator=ending, quoting=quoting).writerows([("image", "caption"), *rows])
+        csv.writer(file, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(
+            [("image", "caption"), *rows]
+        )
     index = ImageIndex(dict(rows))
     source = table_source(text_table(path, index.knows), "table.csv", index, Hints())
     assert [(row.image, tidy(row.caption)) for row in source.rows] == [(name, tidy(text)) for name, text in rows]

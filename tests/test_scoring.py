@@ -33,7 +33,10 @@ def test_known_scores():
 @given(st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=4)), min_size=2, max_size=8))
 def test_scores_equal_coco_captions(rows):
     truth, found = {n: row[1] for n, row in enumerate(rows)}, {n: [row[0]] for n, row in enumerate(rows)}
-    oracle = [*Bleu(4).compute_score(truth, found, verbose=0)[0], *(kind().compute_score(truth, found)[0] for kind in (Rouge, Cider))]
+    oracle = [
+        *Bleu(4).compute_score(truth, found, verbose=0)[0],
+        *(kind().compute_score(truth, found)[0] for kind in (Rouge, Cider)),
+    ]
     ours = References([row[1] for row in rows]).score([row[0] for row in rows])
     for name, value in zip(NAMES, oracle, strict=True):  # It smooths a zero BLEU to a little above.
         assert ours[name] == pytest.approx(100 * value, abs=0.002) or (ours[name] == 0 and value < 0.04)
@@ -51,7 +54,10 @@ def test_markers_earn_nothing_and_one_image_has_no_cider():
 
 
 def test_a_model_that_ignores_the_image_is_noticed():
-    blind, seeing = diagnostics([CAPTIONS[0]] * 3, REFERENCES, []), diagnostics(CAPTIONS, REFERENCES, ["A cyclist on a road."])
+    blind, seeing = (
+        diagnostics([CAPTIONS[0]] * 3, REFERENCES, []),
+        diagnostics(CAPTIONS, REFERENCES, ["A cyclist on a road."]),
+    )
     assert blind["shuffled_cider"] == References(REFERENCES).score([CAPTIONS[0]] * 3)["cider"]
     assert (blind["distinct_percent"], seeing["distinct_percent"]) == (33.33, 100)
     assert seeing["shuffled_cider"] < KNOWN["cider"] / 10
@@ -72,7 +78,9 @@ def test_the_command_needs_no_images_and_no_java(tmp_path, by_id):
     images = [{"id": number + 1, "file_name": f"p{number}.jpg"} for number in range(3)]
     notes = [{"image_id": number + 1, "caption": text} for number, texts in enumerate(REFERENCES) for text in texts]
     found = [
-        {"image_id": n + 1, "caption": text} if by_id else {"image": f"some/p{n}.jpg", "caption": f"{text.title()}.", "confidence": 0.5}
+        {"image_id": n + 1, "caption": text}
+        if by_id
+        else {"image": f"some/p{n}.jpg", "caption": f"{text.title()}.", "confidence": 0.5}
         for n, text in enumerate(CAPTIONS)
     ]
     write_files(tmp_path, {"r.json": json.dumps({"images": images, "annotations": notes}), "p.json": json.dumps(found)})
@@ -93,6 +101,8 @@ def test_published_paragraph_scores_are_reproduced(tmp_path):
     published = json.loads((SHARED / "paragraphs/scored_outputs.json").read_text())
     rows = [{"image_id": row["image_id"], "caption": row["caption"]} for row in published["imgToEval"].values()]
     write_files(tmp_path, {"p.json": json.dumps(rows)})
-    ours = json.loads(run("captionist", "score", "p.json", SHARED / "paragraphs/references.json", "--json", cwd=tmp_path).stdout)
+    ours = json.loads(
+        run("captionist", "score", "p.json", SHARED / "paragraphs/references.json", "--json", cwd=tmp_path).stdout
+    )
     theirs = [published["overall"][key] for key in ("Bleu_1", "Bleu_2", "Bleu_3", "Bleu_4", "ROUGE_L", "CIDEr")]
     assert list(ours.values()) == pytest.approx([100 * value for value in theirs], abs=0.1)

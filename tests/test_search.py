@@ -105,7 +105,9 @@ def test_samples_follow_the_distribution():
     logits = random_tables(1, 1, words=150)
     drawn = sample(chain(logits)(), np.random.default_rng(0).random((1, 20_000, 1)))[0]
     counts = Counter(drawn)
-    assert all(count / 20_000 == pytest.approx(np.exp(each.log_probability), abs=0.01) for each, count in counts.items())
+    assert all(
+        count / 20_000 == pytest.approx(np.exp(each.log_probability), abs=0.01) for each, count in counts.items()
+    )
 
 
 def test_an_ensemble_takes_what_its_members_agree_on():
@@ -121,7 +123,10 @@ def test_attention_is_given_for_each_word():
 
 def test_consensus_weighs_samples_and_neighbours(tmp_path):
     write_memory(tmp_path / "m.h5", [[(7, 8, END)], [(A, B, END)], [(9, END)]], np.eye(3))
-    memory, beams = Memory.load(tmp_path / "m.h5"), [Hypothesis(words, 0) for words in ((C, END), (A, B, END), (7, 8, END))]
+    memory, beams = (
+        Memory.load(tmp_path / "m.h5"),
+        [Hypothesis(words, 0) for words in ((C, END), (A, B, END), (7, 8, END))],
+    )
     samples = [beams[1], beams[1], beams[2]]
     assert memory.rank(beams, samples, np.eye(3)[0], 0, ())[0] == beams[1]
     assert memory.rank(beams, samples, np.eye(3)[0], 1, ())[0] == beams[2]

@@ -56,7 +56,9 @@ def test_groups_stay_together(tmp_path):
 
 def test_where_given_splits_overlap_the_training_copy_goes(tmp_path):
     write_files(tmp_path, {"0.jpg": photo(0), "twin.jpg": photo(0), "test.txt": "1.jpg\n"})
-    dataset, splits = read(tmp_path, [*numbered(30), "twin.jpg"], lambda name: "test" if name == "twin.jpg" else "train")
+    dataset, splits = read(
+        tmp_path, [*numbered(30), "twin.jpg"], lambda name: "test" if name == "twin.jpg" else "train"
+    )
     assert dataset.splits["test"] == ["1.jpg", "twin.jpg"]
     assert "0.jpg" not in splits
     assert sorted(each.file for each in dataset.problems if each.kind == "split overlap") == ["0.jpg", "1.jpg"]

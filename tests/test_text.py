@@ -50,7 +50,11 @@ def test_a_word_is_printed_in_its_usual_spelling():
 
 def test_lemmas_and_stop_words():
     assert clean("The men are wearing shirts.") == [
-        {"words": "The men are wearing shirts .", "lemmas": "the man be wear shirt .", "target": "The men are wearing shirts ."}
+        {
+            "words": "The men are wearing shirts .",
+            "lemmas": "the man be wear shirt .",
+            "target": "The men are wearing shirts .",
+        }
     ]
     assert clean("The men are wearing shirts.", dropped="spacy", lemmas=True)[0]["target"] == "man wear shirt"
     assert clean("Zwei Hunde", language="de")[0]["lemmas"] == "zwei hund"
@@ -101,7 +105,10 @@ def test_a_vector_file_is_looked_up_by_word_then_lemma(tmp_path, name):
         archive.writestr("narrow.txt", text)
     tokenizer = tokenize("dog running away")
     found, by_lemma = look_up(tmp_path / name, 3, tokenizer, clean("dog running away"))
-    assert {tokenizer.words[index]: list(row) for index, row in found.items()} == {"dog": [1, 2, 3], "running": [4, 5, 6]}
+    assert {tokenizer.words[index]: list(row) for index, row in found.items()} == {
+        "dog": [1, 2, 3],
+        "running": [4, 5, 6],
+    }
     assert (by_lemma, coverage(found, tokenizer, ["dog dog running away"])["tokens_percent"]) == (1, 75)
     assert embedding_matrix(found, len(tokenizer.words), 256, 0).shape == (7, 3)
 

@@ -40,7 +40,7 @@ class Format(StrEnum):
 
 def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     with friendly_exit():
         app(prog_name="captionist")
 

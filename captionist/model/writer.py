@@ -84,7 +84,7 @@ class Writer:
     def _search(self, begin: Begin, features: Arrays, width: int) -> list[list[Hypothesis]]:
         decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
         found = beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
-        if not self._memory or width == 1:
+        if not (self._memory and decoding.samples) or width == 1:
             return found
         draws = np.random.default_rng(0).random((decoding.samples, limit + 1))  # The same for every image.
         samples = sample(begin(), np.broadcast_to(draws, (images, *draws.shape)), decoding.repeat_penalty)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, CommentedSeq, YAMLError
 
 from captionist.core import paths
 from captionist.core.errors import CaptionistError
@@ -33,7 +33,7 @@ def set_params(project: Path, values: Mapping[str, Any]) -> list[str]:
         place = tree.setdefault(sections[0], {}) if sections else tree
         if name not in place or place[name] != value:
             changes.append(describe_change(key, place.get(name), value))
-            place[name] = value
+            place[name] = _on_one_line(value) if isinstance(value, list) else value
     if changes:
         _save(project / paths.PARAMS, tree)
     return changes
@@ -56,6 +56,13 @@ def add_new_params(project: Path, template: Path) -> list[str]:
     if added := list(add(tree, _load(template), "")):
         _save(project / paths.PARAMS, tree)
     return added
+
+
+def _on_one_line(values: list[Any]) -> CommentedSeq:
+    """A list over several lines would garble the comment beside it."""
+    sequence = CommentedSeq(values)
+    sequence.fa.set_flow_style()
+    return sequence
 
 
 def _load(path: Path) -> Any:

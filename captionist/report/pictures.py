@@ -26,8 +26,8 @@ def preview(source: ImageSource, side: int) -> Image.Image:
 def veil(weights: np.ndarray) -> Image.Image:
     """A dark layer with a cell for each region, clear where attention was strongest. Stretch it over the image."""
     strength = (weights - weights.min()) / max(float(np.ptp(weights)), 1e-9)
-    colours = np.array([12, 10, 48]) + strength[..., None] * np.array([243, 180, 12])
-    return Image.fromarray(np.dstack([colours, 205 - 170 * np.sqrt(strength)]).astype(np.uint8))
+    colours = np.array([12, 10, 48]) + strength[..., None] * np.array([243, 170, -20])
+    return Image.fromarray(np.dstack([colours, 165 - 115 * np.sqrt(strength)]).astype(np.uint8))
 
 
 def heat_map(image: Image.Image, weights: np.ndarray) -> Image.Image:

@@ -1,0 +1,1 @@
+"""Times Captionist beside its peers, in one run on one machine. `python -m benchmarks --help` says how."""

@@ -1,0 +1,78 @@
+"""Timing, and the rows of the table."""
+
+import os
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from captionist.core import paths
+from captionist.core.files import read_json
+from captionist.core.params import load_params
+
+PEERS = Path(__file__).parent / "peers"
+CAPTIONIST = (sys.executable, "-m", "captionist")
+
+
+@dataclass(frozen=True)
+class Setting:
+    project: Path
+    peers: Path
+    scratch: Path
+
+    def images(self, count: int) -> list[Path]:
+        root = self.project / load_params(self.project / paths.PARAMS).data.path
+        return [root / name for name in read_json(self.project / paths.IMAGES)][:count]
+
+    def peer_python(self) -> Path:
+        if not self.peers.exists():
+            venv.create(self.peers, with_pip=True)
+            subprocess.run([self.peers / "bin/pip", "install", "-q", "-r", PEERS / "requirements.txt"], check=True)
+        return self.peers / "bin/python"
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    seconds: float
+    peer: str = ""
+    peer_seconds: float = 0
+    notes: str = ""
+
+    def __str__(self) -> str:
+        theirs = f"{_show(self.peer_seconds)} | {self.peer_seconds / self.seconds:.2f}×" if self.peer else " | "
+        return f"| {self.work} | {_show(self.seconds)} | {self.peer} | {theirs} | {self.notes} |"
+
+
+def _show(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:,.0f} s"
+
+
+def timed(function: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def process(*command: str | Path, cwd: Path, repeats: int = 1) -> tuple[float, str]:
+    """A whole process's best time, and its peak memory."""
+    results = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        # Through a small parent: a child's peak counts the memory of the process that it was forked from.
+        child = subprocess.run(
+            [sys.executable, "-S", "-c", _PEAK, *command], cwd=cwd, capture_output=True, text=True, check=True
+        )
+        results.append((time.perf_counter() - start, int(child.stdout)))
+    seconds, peak = min(results)
+    return seconds, f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MB"
+
+
+_PEAK = f"""
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=open({os.devnull!r}, "w"), check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""

@@ -1,0 +1,191 @@
+"""The pipeline through the real DVC."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from helpers import ROOT, STAGES, colour_set, new_project, photo, python, run
+
+from captionist.core import paths
+from captionist.core.files import read_json
+from captionist.project.settings import flatten, set_params
+
+
+def ran(done):
+    return re.findall(r"Running stage '(\w+)'", done.output)
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, encoder):
+    folder = tmp_path_factory.mktemp("with spaces é")
+    project = new_project(folder / "my project", colour_set(folder / "my photos"), encoder)
+    assert not (project / "dvc.lock").exists()
+    done = run("dvc", "repro", cwd=project)
+    assert set(ran(done)) == set(STAGES)
+    assert not re.search(r"tensorflow/|absl|XNNPACK|WARNING|Warning", done.output), done.output
+    run("git", "add", "-A", cwd=project)
+    run("git", "commit", "-m", "First run", cwd=project)
+    return project
+
+
+@pytest.fixture
+def project(first_run):
+    data = first_run.parent / "my photos"
+    original = {path: path.read_bytes() for path in data.iterdir()}
+    yield first_run
+    for path in data.iterdir():
+        path.write_bytes(original[path]) if path in original else path.unlink()
+    run("git", "checkout", ".", cwd=first_run)
+    run("dvc", "checkout", "--force", cwd=first_run)
+
+
+def test_a_finished_run_is_clean_and_has_plots(project):
+    assert json.loads(run("dvc", "status", "--json", cwd=project).stdout) == {}
+    run("dvc", "plots", "show", cwd=project)
+    page = (project / "dvc_plots/index.html").read_text()
+    assert all(name in page for name in ("val_loss", "val_accuracy", "samples_1.png"))
+    assert run("git", "status", "--porcelain", cwd=project).stdout == ""
+
+
+def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
+    done = run("dvc", "exp", "run", "-n", "longer", "-S", "epochs=4", cwd=project)
+    assert ran(done)[0] == "train"
+    assert re.search(r"epochs_run\s+2\s+4", run("dvc", "metrics", "diff", cwd=project).stdout)
+    result = json.loads(run("captionist", "compare", "HEAD", "longer", "--json", cwd=project).stdout)
+    assert result["params"] == ["epochs: 2 -> 4"]
+    assert result["splits"]["test"]["scores"]["cider"]["second"] == read_json(project / paths.SCORES)["test"]["cider"]
+    run("captionist", "export", tmp_path / "old", "--experiment", "HEAD", cwd=project)
+    run("captionist", "export", tmp_path / "new", "--experiment", "longer", cwd=project)
+    manifests = [read_json(folder / "model.json") for folder in (tmp_path / "old", tmp_path / "new", project / "model")]
+    assert manifests[0] != manifests[1] == manifests[2]
+    assert "dvc exp list" in run("captionist", "compare", "HEAD", "nonesuch", cwd=project, check=False).stderr
+
+
+def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(project):
+    done = run("dvc", "exp", "run", "--temp", "-n", "temp", "-S", "decoding.beam_width=2", cwd=project)
+    assert ran(done) == ["export", "evaluate", "report"]
+    run("dvc", "exp", "run", "--queue", "-n", "queued", "-S", "evaluation.images=2", cwd=project)
+    run("dvc", "exp", "run", "--run-all", cwd=project)
+    text = run("captionist", "compare", "temp", "queued", cwd=project).stdout
+    assert "decoding.beam_width: 2 -> 8" in text
+    assert "test: 2 images\n  The sets differ" in text
+
+
+def test_an_edited_caption_extracts_nothing_and_a_new_image_is_noticed(project):
+    table = project.parent / "my photos/captions.csv"
+    table.write_text(table.read_text().replace("wall", "fence", 1))
+    assert ran(run("dvc", "repro", "extract_features", "clean_captions", cwd=project)) == ["ingest", "clean_captions"]
+    photo("other").save(next(table.parent.glob("000_*")))
+    assert ran(run("dvc", "repro", "resize_images", cwd=project)) == ["ingest", "resize_images"]
+
+
+def test_going_back_to_an_encoder_restores_its_features(project, encoder, tmp_path):
+    features = (project / paths.FEATURES).read_bytes()
+    other = shutil.copytree(encoder.removeprefix("keras-hub:"), tmp_path / "other")
+    set_params(project, {"encoder.name": f"keras-hub:{other}", "encoder.size": 48})
+    assert "extract_features" in ran(run("dvc", "repro", "extract_features", cwd=project))
+    set_params(project, {"encoder.name": encoder, "encoder.size": 32})
+    assert ran(run("dvc", "repro", cwd=project)) == []
+    assert (project / paths.FEATURES).read_bytes() == features
+
+
+def test_a_failed_run_names_the_command_that_brings_the_model_back(project):
+    shutil.rmtree(project / "model")
+    image = next((project.parent / "my photos").glob("*.png"))
+    command = re.search("`(dvc checkout.*?)`", run("captionist", "caption", image, cwd=project, check=False).stderr)[1]
+    run(*command.split(), cwd=project)
+    assert run("captionist", "caption", image, cwd=project).stdout
+
+
+def test_a_clone_pulls_the_run_from_a_remote(project, tmp_path):
+    run("dvc", "remote", "add", "--local", "--default", "store", tmp_path / "store", cwd=project)
+    run("dvc", "push", cwd=project)
+    run("git", "clone", project, "clone", cwd=tmp_path)
+    run("dvc", "remote", "add", "--local", "--default", "store", tmp_path / "store", cwd=tmp_path / "clone")
+    run("dvc", "pull", cwd=tmp_path / "clone")
+    assert ran(run("dvc", "repro", cwd=tmp_path / "clone")) == []
+    assert read_json(tmp_path / "clone/model/model.json") == read_json(project / "model/model.json")
+
+
+def test_photos_inside_the_project_stay_out_of_git_and_are_never_lost(tmp_path, encoder):
+    project = new_project(tmp_path / "p", None, encoder)
+    data = colour_set(project / "data/photos")
+    run("captionist", "data", "data/photos", cwd=project)
+    run("git", "commit", "-am", "Own data", cwd=project)
+    photo("late").save(data / "late.png")
+    with (data / "captions.csv").open("a") as file:
+        file.write("late.png,A late photo.\n")
+    before = {path.name: path.read_bytes() for path in data.iterdir()}
+    for mode in (["--temp"], []):
+        assert "Using 49 images" in run("dvc", "exp", "run", *mode, "--force", "ingest", cwd=project).output
+    assert {path.name: path.read_bytes() for path in data.iterdir()} == before
+    run("git", "add", "-A", cwd=project)
+    assert (
+        ".png"
+        not in run("git", "ls-files", cwd=project).stdout + run("git", "log", "--all", "--stat", cwd=project).stdout
+    )
+
+
+def test_the_demo_beats_its_control_with_the_real_encoder(tmp_path):
+    run("captionist", "init", "demo", cwd=tmp_path)
+    project = tmp_path / "demo"
+    set_params(project, {"data.limit": 120, "epochs": 4, "model.units": 128})
+    run("dvc", "repro", cwd=project)
+    scores, controls = read_json(project / paths.SCORES)["test"], read_json(project / paths.DIAGNOSTICS)["test"]
+    assert scores["cider"] > max(150, 3 * controls["shuffled_cider"])
+
+    code = """
+import numpy as np
+from pathlib import Path
+from captionist.vision.encoders import find_encoder
+from captionist.vision.extraction import keras_encoder
+from captionist.vision.store import Store
+pixels, stored = Store(Path("data/derived/resized.h5")), Store(Path("data/derived/features.h5"))
+name = next(iter(pixels.rows))
+exact = keras_encoder(find_encoder("siglip"), ["pooled", "grid"])(pixels.read("pixels", name))["pooled"]
+print(np.corrcoef(exact, stored.read("pooled", name))[0, 1])
+"""
+    assert 0.98 < float(python(code, project).stdout) < 1
+
+
+def imported(path, seen):
+    """The library's files that `path` imports, also within functions, and those that they import."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("captionist"):
+            for name in (node.module, *(f"{node.module}.{each.name}" for each in node.names)):
+                if (file := ROOT / f"{name.replace('.', '/')}.py").is_file() and file not in seen:
+                    seen.add(file)
+                    imported(file, seen)
+    return seen
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_declares_its_code_and_files(stage):
+    script, definition = ROOT / f"stages/{stage}.py", STAGES[stage]
+    files = imported(script, {script})
+    assert all(any(file.is_relative_to(ROOT / dep) for dep in definition["deps"]) for file in files)
+    entries = [entry for kind in ("deps", "outs", "metrics", "plots") for entry in definition.get(kind, [])]
+    declared = {entry if isinstance(entry, str) else next(iter(entry)) for entry in entries}
+    named = {getattr(paths, name).as_posix() for name in re.findall(r"paths\.([A-Z_]+)", script.read_text())}
+    assert named <= declared
+
+
+def test_a_stage_cannot_read_a_param_that_it_does_not_declare(tmp_path):
+    project = new_project(tmp_path / "p", None, "siglip")
+    script = project / "stages/fetch.py"
+    script.write_text(script.read_text().replace("params.data.builtin", "params.data.limit"))
+    done = subprocess.run(
+        [sys.executable, "-m", "stages.fetch"], cwd=project, capture_output=True, text=True, check=False
+    )
+    assert "no attribute 'limit'" in done.stderr
+
+
+def test_every_param_reaches_a_stage():
+    declared = {key for stage in STAGES.values() for key in stage["params"]}
+    keys = dict(flatten(yaml.safe_load((ROOT / "params.yaml").read_text())))
+    assert [key for key in keys if not {key, key.partition(".")[0]} & declared] == []
