@@ -36,5 +36,6 @@ def serve(others: Sequence[str], port: int) -> None:
                 fetch(current_project(), name, paths.MODEL, models[name])
             read_manifest(models[name])
         options = [f"--{key}={value}" for key, value in {**OPTIONS, "server.port": port}.items()]
+        options += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]  # Against DNS rebinding.
         script = Path(__file__).with_name("page.py")
         cli.main(["run", str(script), *options, "--", json.dumps(models, default=str)], standalone_mode=False)

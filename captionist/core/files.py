@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-import tempfile
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +14,14 @@ from typing import Any
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or a folder, and move it to `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder, path.name)
-        yield partial
-        os.replace(partial, path)
+    folder = path.parent / f".partial-{digest(path.name)[:16]}"
+    shutil.rmtree(folder, ignore_errors=True)  # What a killed process left.
+    folder.mkdir(parents=True)
+    try:
+        yield folder / path.name
+        os.replace(folder / path.name, path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,6 +1,6 @@
 """Works out what a table's columns mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from captionist.dataset.tables import Table
 
 BY_FOLDER = "folder"  # The value of `data.group` that names no column.
 TRUE, FALSE = {"true", "1", "1.0", "yes", "y", "x", "wahr"}, {"false", "0", "0.0", "no", "n", "", "none", "falsch"}
+_LETTER, _NUMBER = regex.compile(r"\p{L}"), regex.compile(r"^\s*\d+\s*$")
 _WORDY = regex.compile(rf"\p{{L}}\p{{M}}*[,.]? +\p{{L}}|{UNSPACED}{{2}}")
 
 
@@ -34,90 +35,102 @@ class Columns:
     alias: int | None
 
 
-def choose_columns(table: Table, file: str, index: ImageIndex, hints: Hints) -> Columns | None:
-    """None for a table that names no images."""
-    names = [heading(name) for name in table.header]
-    sample = [cells for _, cells in table.rows[:: len(table.rows) // 500 + 1]]
-    listing = ", ".join(table.header)
+class _Sample:
+    """Some rows from all over a table, on which guesses are tried."""
 
-    def share(column: int, test: Callable[[Any], object]) -> float:
-        cells = [row[column] for row in sample if column < len(row) and row[column] not in (None, "")]
+    def __init__(self, table: Table, file: str) -> None:
+        self.table, self.file = table, file
+        self.names = [heading(name) for name in table.header]
+        self.rows = [cells for _, cells in table.rows[:: len(table.rows) // 500 + 1]]
+
+    def share(self, column: int, test: Callable[[Any], object]) -> float:
+        """Of the column's cells that are not empty, those that pass `test`."""
+        cells = [row[column] for row in self.rows if column < len(row) and row[column] not in (None, "")]
         return sum(bool(test(cell)) for cell in cells) / max(1, len(cells))
 
-    def named(param: str, wanted: str) -> int:
-        if heading(wanted) not in names:
-            raise AmbiguityError(f"data.{param} is {wanted!r}, but the columns of {file} are: {listing}.")
-        return names.index(heading(wanted))
+    def matching(self, columns: Iterable[int], pattern: "regex.Pattern[str]") -> list[int]:
+        return [column for column in columns if self.share(column, lambda cell: pattern.search(str(cell))) > 0.5]
 
-    def ambiguous(param: str, what: str, columns: list[int]) -> AmbiguityError:
-        choices = " or ".join(repr(table.header[column]) for column in columns)
-        return AmbiguityError(f"{file} has more than one column that could hold {what}. Set data.{param} to {choices}.")
+    def named(self, param: str, wanted: str) -> int:
+        if heading(wanted) not in self.names:
+            listing = ", ".join(self.table.header)
+            raise AmbiguityError(f"data.{param} is {wanted!r}, but the columns of {self.file} are: {listing}.")
+        return self.names.index(heading(wanted))
 
-    def image_merit(column: int) -> tuple[bool, bool, bool, bool, float]:
-        known, titled = share(column, index.knows), bool(headings.IMAGE.fullmatch(names[column]))
-        apt = titled and names[column] not in headings.VAGUE
-        return known > 0, apt, share(column, has_image_suffix) > 0.5, titled, round(known, 1)
-
-    merits = {column: image_merit(column) for column in range(len(names))}
-    image = max(merits, key=merits.__getitem__, default=0)
-    if not merits or not any(merits[image][:3]):
-        return None
-    if hints.image_column and (len(names) > 1 or table.headed):
-        image = named("image_column", hints.image_column)
-    elif rivals := [
-        column
-        for column in merits
-        if column != image and merits[column] == merits[image] and table.headed and merits[image][0]
-        if any(
-            index.find(str(row[column]))[0] != index.find(str(row[image]))[0]
-            for row in sample
-            if len(row) == len(names)
+    def ambiguous(self, param: str, columns: list[int]) -> AmbiguityError:
+        choices = " or ".join(repr(self.table.header[column]) for column in columns)
+        several = ", or to several with commas between them" if param == "caption_column" else ""
+        return AmbiguityError(
+            f"{self.file} could be read in more than one way. Set data.{param} to {choices}{several}."
         )
-    ]:
-        raise ambiguous("image_column", "the images' names", [image, *rivals])
 
-    def is_split(column: int) -> bool:
-        said = share(column, lambda cell: " " not in str(cell).strip() and split_named(str(cell)))
-        return said > 0.9 or (said > 0 and bool(headings.SPLIT.fullmatch(names[column])))
 
-    def is_flag(column: int) -> bool:
-        return share(column, lambda cell: str(cell).strip().lower() not in TRUE | FALSE) == 0
-
-    others = [column for column in merits if column != image]
-    split = next(filter(is_split, others), None)
-    flags = {column: split_named(table.header[column]) for column in others if is_flag(column)}
-    flags = {column: name for column, name in flags.items() if name}
+def choose_columns(table: Table, file: str, index: ImageIndex, hints: Hints) -> Columns | None:
+    """None for a table that names no images."""
+    sample = _Sample(table, file)
+    if (image := _image_column(sample, index, hints.image_column)) is None:
+        return None
+    others = [column for column in range(len(sample.names)) if column != image]
+    split, flags = _split_columns(sample, others)
     texts = [
         column
         for column in others
         if column != split and column not in flags
-        if share(column, lambda cell: has_image_suffix(cell) or str(cell).strip().startswith("http")) < 0.5
+        if sample.share(column, lambda cell: has_image_suffix(cell) or str(cell).strip().startswith("http")) < 0.5
     ]
-    families = {column: match[1] for column in texts if (match := headings.CAPTION.fullmatch(names[column]))}
-    wordy = [column for column in texts if share(column, lambda cell: _WORDY.search(str(cell))) > 0.5]
-    lettered = [column for column in texts if share(column, lambda cell: regex.search(r"\p{L}", str(cell))) > 0.5]
-    if any(column in lettered for column in families):  # `caption_1` may hold numbers; `comment` may be a count.
-        families = {
-            column: name for column, name in families.items() if column in lettered or not share(column, _is_number)
-        }
-    captions = [column for column, name in families.items() if name == "caption"] or list(families)
-    if hints.caption_column and texts:
-        whole = heading(hints.caption_column) in names
-        captions = [
-            named("caption_column", name)
-            for name in ([hints.caption_column] if whole else hints.caption_column.split(","))
-        ]
-    elif len({families[column] for column in captions}) > 1:
-        raise ambiguous("caption_column", "the captions", captions)
-    elif not captions:
-        captions = wordy or (lettered if len(lettered) == 1 else [])
-        if table.headed and len({names[column].rstrip("0123456789") for column in captions}) > 1:
-            raise ambiguous("caption_column", "the captions", captions)
-    sure = bool(hints.caption_column or families or wordy)
-    group = named("group", hints.group) if captions and hints.group and hints.group != BY_FOLDER else None
-    alias = next((column for column in others if names[column] in ("imageid", "imgid", "cocoid")), None)
+    captions, sure = _caption_columns(sample, texts, hints.caption_column)
+    group = sample.named("group", hints.group) if captions and hints.group and hints.group != BY_FOLDER else None
+    alias = next((column for column in others if sample.names[column] in ("imageid", "imgid", "cocoid")), None)
     return Columns(image, captions, sure, split, flags, group, alias)
 
 
-def _is_number(cell: object) -> bool:
-    return str(cell).strip().isdigit()
+def _image_column(sample: _Sample, index: ImageIndex, hint: str | None) -> int | None:
+    def merit(column: int) -> tuple[bool, bool, bool, bool, float]:
+        known, titled = sample.share(column, index.knows), bool(headings.IMAGE.fullmatch(sample.names[column]))
+        apt = titled and sample.names[column] not in headings.VAGUE
+        return known > 0, apt, sample.share(column, has_image_suffix) > 0.5, titled, round(known, 1)
+
+    def images(column: int) -> list[list[str]]:
+        return [index.find(str(row[column]))[0] for row in sample.rows if len(row) == len(sample.names)]
+
+    merits = [merit(column) for column in range(len(sample.names))]
+    if not merits or not any(max(merits)[:3]):
+        return None
+    best, *equals = (column for column, each in enumerate(merits) if each == max(merits))
+    if hint and len(merits) > 1:
+        return sample.named("image_column", hint)
+    if sample.table.headed and (rivals := [column for column in equals if images(column) != images(best)]):
+        raise sample.ambiguous("image_column", [best, *rivals])
+    return best
+
+
+def _split_columns(sample: _Sample, columns: list[int]) -> tuple[int | None, dict[int, str]]:
+    """A column of splits' names, and true-or-false columns that are named after splits."""
+
+    def names_splits(column: int) -> bool:
+        said = sample.share(column, lambda cell: " " not in str(cell).strip() and split_named(str(cell)))
+        return said > 0.9 or (said > 0 and bool(headings.SPLIT.fullmatch(sample.names[column])))
+
+    flags = {
+        column: split
+        for column in columns
+        if (split := split_named(sample.table.header[column]))
+        if not sample.share(column, lambda cell: str(cell).strip().lower() not in TRUE | FALSE)
+    }
+    return next(filter(names_splits, columns), None), flags
+
+
+def _caption_columns(sample: _Sample, columns: list[int], hint: str | None) -> tuple[list[int], bool]:
+    """By the hint, by their headings, or by their text. Then whether they are surely captions, and not labels."""
+    if hint and columns:
+        names = [hint] if heading(hint) in sample.names else hint.split(",")
+        return [sample.named("caption_column", name) for name in names], True
+    kinds = {column: match[1] for column in columns if (match := headings.CAPTION.fullmatch(sample.names[column]))}
+    if sample.matching(kinds, _LETTER):  # Beside real text, a numeric `comments` is a count.
+        kinds = {column: kind for column, kind in kinds.items() if not sample.matching([column], _NUMBER)}
+    kinds = {column: kind for column, kind in kinds.items() if kind == "caption"} or kinds
+    kinds = kinds or {column: sample.names[column].rstrip("0123456789") for column in sample.matching(columns, _WORDY)}
+    if len(set(kinds.values())) > 1:
+        raise sample.ambiguous("caption_column", list(kinds))
+    lettered = sample.matching(columns, _LETTER)
+    return list(kinds) or (lettered if len(lettered) == 1 else []), bool(kinds)

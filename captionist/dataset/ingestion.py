@@ -116,7 +116,7 @@ def describe(dataset: Dataset, examples: int | None) -> str:
     """The counts, and the first `examples` problems of each kind, or all of them."""
     summary = dataset.summary()
     lines = [
-        "Read " + ", ".join(f"{name} ({layout})" for name, layout in dataset.sources.items()),
+        *(printable(f"Read {name} ({layout})") for name, layout in dataset.sources.items()),
         "Found {images:,} images with {captions:,} captions".format(**dataset.found),
         "Using {images:,} images with {captions:,} captions: ".format(**summary)
         + ", ".join(f"{count:,} {split}" for split, count in summary["splits"].items()),

@@ -47,8 +47,8 @@ def read_sources(root: Path, files: Sequence[str], index: ImageIndex, hints: Hin
         try:
             found = list(_read_file(root / file, file, index, hints if wanted else Hints()))
         except CaptionistError as error:
-            likely = isinstance(error, AmbiguityError) or split_of_path(file) or _LIKELY_CAPTIONS.search(file.lower())
-            if wanted and (hints.captions or (likely and not isinstance(error, AmbiguityError))):
+            needed = split_of_path(posixpath.basename(file)) or _LIKELY_CAPTIONS.search(file.lower())
+            if wanted and (hints.captions or needed):
                 raise
             if wanted:
                 failures.append(error)

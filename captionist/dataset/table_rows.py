@@ -22,7 +22,8 @@ def table_source(table: Table, file: str, index: ImageIndex, hints: Hints, layou
     columns = choose_columns(table, file, index, hints)
     if columns is None:
         return None
-    source = Source(file, layout, sure=columns.sure)
+    used = ", ".join(table.header[column] for column in (columns.image, *columns.captions))
+    source = Source(file, f"{layout}, columns {used}", sure=columns.sure)
     for line, cells in _whole_rows(table, columns, index, source):
         image, group, alias = (_text(cells, column) for column in (columns.image, columns.group, columns.alias))
         if columns.split is not None:

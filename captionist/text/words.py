@@ -13,7 +13,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{UNSPACED}--[\ufe0f]]"
 _WORD = regex.compile(
     rf"""{UNSPACED}\p{{M}}*
     | (?:\p{{L}}\.){{2,}} | (?:Mrs?|Ms|Dr|St)\.                       # U.S. ends no sentence
-    | [\p{{Sc}}\#]? {_LETTER}+
+    | [\p{{Sc}}\#]? (?=[\p{{L}}\p{{N}}]) {_LETTER}+
       (?: (?: [-'/&_°] | (?<=\d)[.,:](?=\d) | \.(?=(?:com|org|net)\b) ) {_LETTER}+ )*    # USB-C, Levi's, 3.5mm
       (?: [%°\p{{Sc}}] | \++ )?
     | [{"".join(_MARKS)}&%\p{{Sc}}]""",
