@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+# With this set, each stage would compile TensorFlow anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint benchmark setup requirements
 

@@ -77,6 +77,7 @@ def test_every_interface_follows_the_projects_own_code(trained, colours, tmp_pat
         expect(page.locator(".soft", has_text=f"{MARKUP}.png")).to_be_visible()
         expect(page.locator(".caption")).to_have_text(text)
         expect(page.locator(".maps img").nth(2)).to_be_visible()
+        expect(page.locator("textarea")).to_have_count(1)
         page.get_by_label("References, one on each line").fill(text)
         page.keyboard.press("Control+Enter")
         expect(page.get_by_test_id("stMetricValue")).to_have_text(["100"] * 4)

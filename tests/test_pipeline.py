@@ -121,8 +121,10 @@ def test_photos_inside_the_project_stay_out_of_git_and_are_never_lost(tmp_path, 
     with (data / "captions.csv").open("a") as file:
         file.write("late.png,A late photo.\n")
     before = {path.name: path.read_bytes() for path in data.iterdir()}
+    pipeline = yaml.safe_load((project / "dvc.yaml").read_text())
+    (project / "dvc.yaml").write_text(yaml.safe_dump({"stages": {"ingest": pipeline["stages"]["ingest"]}}))
     for mode in (["--temp"], []):
-        assert "Using 49 images" in run("dvc", "exp", "run", *mode, "--force", "ingest", cwd=project).output
+        assert "Using 49 images" in run("dvc", "exp", "run", *mode, "--no-run-cache", cwd=project).output
     assert {path.name: path.read_bytes() for path in data.iterdir()} == before
     run("git", "add", "-A", cwd=project)
     assert (

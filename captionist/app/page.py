@@ -41,7 +41,7 @@ def changed(path: Path) -> int:
 
 @st.cache_resource(max_entries=6, show_spinner="Loading the model")
 def load(folder: Path, version: int) -> Captioner:
-    return Captioner.load(folder)
+    return Captioner.load(folder, one_at_a_time=True)
 
 
 @st.cache_resource(max_entries=128, show_spinner="Captioning")

@@ -40,7 +40,7 @@ def caption_files(
     sheets = _mirrored(images, sources, heatmaps, ".attention.png") if heatmaps else {}
     _check_targets([*texts.values(), *sheets.values(), *([output] if output and not texts else [])], model, overwrite)
 
-    captioner, broken = Captioner.load(model), 0
+    captioner, broken = Captioner.load(model, one_at_a_time=len(images) == 1), 0
     if heatmaps and not captioner.attends:
         raise CaptionistError(f"The model in {model} has no attention, so it has no heat maps. The default recipe has.")
 

@@ -29,8 +29,9 @@ class Captioner:
         self.beam_width: int = writer.manifest.decoding.beam_width
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str] = "model") -> "Captioner":
-        return cls(Writer(Path(folder)), Encoder(Path(folder, layout.ENCODER)))
+    def load(cls, folder: str | os.PathLike[str] = "model", one_at_a_time: bool = False) -> "Captioner":
+        """`one_at_a_time` suits single images: each is done sooner, with the same result, and batches are slower."""
+        return cls(Writer(Path(folder)), Encoder(Path(folder, layout.ENCODER), one_at_a_time))
 
     @overload
     def caption(  # type: ignore[overload-overlap]

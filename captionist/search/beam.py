@@ -42,7 +42,11 @@ def beam_search(
         done = (tokens == END) | (position == max_words)
         for row in np.flatnonzero(done):
             ended = bool(tokens[row] == END)
-            hypothesis = Hypothesis(tuple(history[row, 1 : None if ended else -1].tolist()), float(totals[1, row]))
+            hypothesis = Hypothesis(tuple(history[row, 1:].tolist()), float(totals[1, row]))
+            if not ended:  # Its last word is one too many.
+                hypothesis = Hypothesis(
+                    hypothesis.tokens[:-1], float(totals[1, row] - plain[parents[row], tokens[row]])
+                )
             found[owners[row]].append((ended, totals[0, row] / (position + 1) ** length_penalty, hypothesis))
             room[owners[row]] -= 1
         if done.all():

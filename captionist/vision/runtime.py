@@ -18,13 +18,14 @@ class Encoder:
     are busy with one copy of the weights, and an image's features never depend on its neighbours.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, one_at_a_time: bool = False) -> None:
+        """With `one_at_a_time`, all cores work on each image, which is quicker for one and slower for many."""
         description = read_json(folder / "encoder.json")
         self.size: int = description["size"]
         self.shapes = {name: tuple(shape) for name, shape in description["outputs"].items()}
         self.checksums: list[str] = list(description["parts"].values())
         self.workers = min(CORES, len(self.checksums)) + 1
-        threads = max(1, CORES // max(1, len(self.checksums) // 2))
+        threads = CORES if one_at_a_time else max(1, CORES // max(1, len(self.checksums) // 2))
         self._parts = [Graph((folder / name).read_bytes(), threads) for name in description["parts"]]
 
     def __call__(self, pixels: np.ndarray) -> Features:
