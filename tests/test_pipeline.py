@@ -22,8 +22,8 @@ def ran(done):
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, encoder):
-    folder = tmp_path_factory.mktemp("with spaces é")
-    project = new_project(folder / "my project", colour_set(folder / "my photos"), encoder)
+    folder = tmp_path_factory.mktemp("with spaces")
+    project = new_project(folder / "my project", colour_set(folder / "my café"), encoder)
     assert not (project / "dvc.lock").exists()
     done = run("dvc", "repro", cwd=project)
     assert set(ran(done)) == set(STAGES)
@@ -35,7 +35,7 @@ def first_run(tmp_path_factory, encoder):
 
 @pytest.fixture
 def project(first_run):
-    data = first_run.parent / "my photos"
+    data = first_run.parent / "my café"
     original = {path: path.read_bytes() for path in data.iterdir()}
     yield first_run
     for path in data.iterdir():
@@ -77,7 +77,7 @@ def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(pro
 
 
 def test_an_edited_caption_extracts_nothing_and_a_new_image_is_noticed(project):
-    table = project.parent / "my photos/captions.csv"
+    table = project.parent / "my café/captions.csv"
     table.write_text(table.read_text().replace("wall", "fence", 1))
     assert ran(run("dvc", "repro", "extract_features", "clean_captions", cwd=project)) == ["ingest", "clean_captions"]
     photo("other").save(next(table.parent.glob("000_*")))
@@ -96,7 +96,7 @@ def test_going_back_to_an_encoder_restores_its_features(project, encoder, tmp_pa
 
 def test_a_failed_run_names_the_command_that_brings_the_model_back(project):
     shutil.rmtree(project / "model")
-    image = next((project.parent / "my photos").glob("*.png"))
+    image = next((project.parent / "my café").glob("*.png"))
     command = re.search("`(dvc checkout.*?)`", run("captionist", "caption", image, cwd=project, check=False).stderr)[1]
     run(*command.split(), cwd=project)
     assert run("captionist", "caption", image, cwd=project).stdout
@@ -124,7 +124,10 @@ def test_photos_inside_the_project_stay_out_of_git_and_are_never_lost(tmp_path, 
     pipeline = yaml.safe_load((project / "dvc.yaml").read_text())
     (project / "dvc.yaml").write_text(yaml.safe_dump({"stages": {"ingest": pipeline["stages"]["ingest"]}}))
     for mode in (["--temp"], []):
-        assert "Using 49 images" in run("dvc", "exp", "run", *mode, "--no-run-cache", cwd=project).output
+        assert (
+            "Using 49 images"
+            in run("dvc", "exp", "run", *mode, "-S", f"data.test_share={0.2 if mode else 0.3}", cwd=project).output
+        )
     assert {path.name: path.read_bytes() for path in data.iterdir()} == before
     run("git", "add", "-A", cwd=project)
     assert (

@@ -50,6 +50,8 @@ def create_project(folder: Path, data: Path | None, recipe: str | None) -> None:
         point_at(folder, data)
     _record(folder, _blobs(folder, shipped))
     run_tool(folder, "git", "add", "--force", ".")
+    if not str(folder.resolve()).isascii():
+        say("DVC fails to queue experiments in a path with accents. Move the project if you need --queue or --temp.")
     identity = []
     try:
         run_tool(folder, "git", "var", "GIT_COMMITTER_IDENT")
