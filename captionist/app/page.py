@@ -24,7 +24,7 @@ STYLE = """<style>
 .soft { opacity: .65; font-size: .85rem; overflow-wrap: anywhere; }
 .caption { font-size: 1.35rem; font-weight: 600; line-height: 1.3; margin: .2rem 0; }
 .photo { max-width: 100%; max-height: 420px; border-radius: 8px; }
-.maps { display: grid; grid-template-columns: repeat(auto-fill, minmax(112px, 1fr)); gap: 8px; text-align: center; }
+.maps { display: grid; grid-template-columns: repeat(auto-fill, minmax(92px, 1fr)); gap: 8px; text-align: center; }
 .maps img { width: 100%; border-radius: 6px; display: block; }
 .notice { padding: 1rem; border-radius: 8px; background: rgba(63, 75, 209, .1); }
 </style>"""

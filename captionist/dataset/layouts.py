@@ -62,8 +62,9 @@ def read_sources(root: Path, files: Sequence[str], index: ImageIndex, hints: Hin
         raise (ambiguous or failures)[0]
     if not captioned:
         raise CaptionistError(
-            f"No captions were found in {root}. It needs a table or JSON file that names each image, or a .txt file "
-            "beside each image. If there is one, set data.captions, data.image_column and data.caption_column."
+            f"No captions were found in {root / (hints.captions or '')}. They must be in a table or JSON file that "
+            "names each image, or in a .txt file beside each image. If they are, set data.captions, "
+            "data.image_column and data.caption_column."
         )
     if hints.group and hints.group != BY_FOLDER and captioned[0].name == SIDECARS:
         raise CaptionistError(f"data.group is {hints.group!r}, but .txt files have no columns. Use {BY_FOLDER}.")
