@@ -54,7 +54,8 @@ training:
   weight_decay: 0.1
   label_smoothing: 0.05
   select_by: cider  # The epoch to keep, on validation: cider, bleu1 to bleu4, rouge_l, loss or last.
-  also_keep: []  # More such criteria, each saved under model/checkpoints.
+  # More such criteria, each saved under model/checkpoints.
+  also_keep: []
   patience: 0  # Stop after this many epochs without a new best. 0 never stops early.
   average: 1  # An epoch's model is the mean of the weights after this many last epochs.
   encoder_rate: 0.02  # The share of the learning rate that tuned blocks get.

@@ -116,6 +116,7 @@ def test_upgrade_brings_new_code_and_params_and_loses_no_edit(tmp_path, project,
     edit(release, "stages/train.py", "run_stage(main)", "run_stage(main)  # New.")
     edit(project, "params.yaml", "epochs: 8", "epochs: 3")
     edit(release, "params.yaml", "  flip:", "  blur: 1  # New.\n  flip:")
+    edit(release, "params.yaml", "evaluation:", "fresh:\n  key: 2  # A section.\n\nevaluation:")
     write_files(release, {"captionist/new.py": "NEW = 1\n"})
     (release / "captionist/text/glove.py").unlink()
 
@@ -125,7 +126,9 @@ def test_upgrade_brings_new_code_and_params_and_loses_no_edit(tmp_path, project,
         and "theirs" in (project / "stages/fetch.py.new").read_text()
     )
     assert all(word in (project / "stages/train.py").read_text() for word in ("Mine", "# New."))
-    assert all(word in (project / "params.yaml").read_text() for word in ("epochs: 3", "blur: 1", "# New."))
+    assert all(
+        word in (project / "params.yaml").read_text() for word in ("epochs: 3", "blur: 1  # New.", "fresh:\n  key: 2")
+    )
     assert (project / "captionist/new.py").exists() and not (project / "captionist/text/glove.py").exists()
     assert scaffold.upgrade_project(project) == []
 

@@ -123,5 +123,5 @@ def test_switching_recipes_keeps_data_settings_and_comments(tmp_path, colours):
     assert "encoder.name: siglip -> resnet50" in run("captionist", "recipe", "inject", cwd=tmp_path / "p").stdout
     assert "augmentation.views: 1 -> 0" in run("captionist", "recipe", "merge", cwd=tmp_path / "p/data").stdout
     run("captionist", "recipe", "default", cwd=tmp_path / "p")
-    assert params.read_text().split() == before.split()
+    assert params.read_text() == before
     assert "Choose from: attention, " in run("captionist", "recipe", "marge", cwd=tmp_path / "p", check=False).stderr
