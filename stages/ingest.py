@@ -18,7 +18,8 @@ def main(params: Params) -> None:
     write_json(paths.CAPTIONS, dataset.captions)
     write_json(paths.IMAGES, dataset.checksums)
     write_json(paths.SPLITS, dataset.splits)
-    write_text(paths.PROBLEMS, "".join(f"{printable(str(problem))}\n" for problem in dataset.problems or ["None."]))
+    lines = [printable(str(problem)) for problem in dataset.problems]
+    write_text(paths.PROBLEMS, "\n".join(lines or ["None."]) + "\n")
     write_json(paths.DATA_METRICS, dataset.summary())
 
 

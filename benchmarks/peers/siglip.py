@@ -19,7 +19,7 @@ def encode(model: SiglipVisionModel, files: list[str]) -> tuple[float, np.ndarra
             Image.open(file).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
             for file in files[first : first + BATCH]
         ]
-        pixels = torch.tensor(np.stack(images)).permute(0, 3, 1, 2) / 127.5 - 1
+        pixels = torch.tensor(np.array(images)).permute(0, 3, 1, 2) / 127.5 - 1
         with torch.inference_mode():
             pooled.append(model(pixel_values=pixels.to(model.dtype)).pooler_output.float().numpy())
     return time.perf_counter() - start, np.concatenate(pooled)
