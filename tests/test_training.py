@@ -2,6 +2,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -28,7 +29,8 @@ def project(trained, tmp_path):
 def interrupt(project, how):
     """Stop training once its first epoch is done."""
     shutil.rmtree(project / paths.TRAINED, ignore_errors=True)
-    with subprocess.Popen(TRAIN, cwd=project, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs start out ignoring Ctrl-C.
+    with subprocess.Popen(TRAIN, cwd=project, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if "validation loss" in line)
         process.send_signal(how)
         assert "Traceback" not in process.stderr.read()
@@ -37,7 +39,7 @@ def interrupt(project, how):
 
 
 def test_training_repeats_exactly_also_when_it_was_killed(project):
-    set_params(project, {"epochs": 10, "training.average": 2})
+    set_params(project, {"epochs": 16, "training.average": 2})
     run(*TRAIN, cwd=project)
     unbroken = (project / paths.TRAINED / "0.h5").read_bytes()
     interrupt(project, signal.SIGKILL)
