@@ -5,7 +5,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+
+from tqdm import tqdm
 
 from captionist import find_project
 from captionist.cli.formats import Result, write_results
@@ -47,7 +50,8 @@ def caption_files(
     def results() -> Iterator[Result]:
         nonlocal broken
         captions = captioner.stream(images, beam_width=beam_width, best=best, attention=bool(heatmaps))
-        for image, caption in progress(zip(images, captions, strict=True), "Captioning", len(images)):
+        bar = partial(tqdm, leave=False) if sys.stderr.isatty() else progress  # Lines would strand a delayed bar.
+        for image, caption in bar(zip(images, captions, strict=True), "Captioning", len(images)):
             if isinstance(caption, ImageError):
                 broken += 1
                 say(printable(str(caption)))
@@ -55,8 +59,8 @@ def caption_files(
             if caption.attention is not None:
                 from captionist.report.pictures import heat_sheet
 
-                with atomic(sheets[image]) as partial:
-                    heat_sheet(image, caption.words, caption.attention).save(partial)
+                with atomic(sheets[image]) as sheet:
+                    heat_sheet(image, caption.words, caption.attention).save(sheet)
             yield image.as_posix(), caption
 
     if texts:
@@ -67,8 +71,10 @@ def caption_files(
             file = sys.stdout
             if output:
                 encoding = "utf-8-sig" if form == "csv" else "utf-8"  # Excel needs the mark to read UTF-8.
-                partial = stack.enter_context(atomic(output))
-                file = stack.enter_context(partial.open("w", encoding=encoding, errors="backslashreplace", newline=""))
+                unfinished = stack.enter_context(atomic(output))
+                file = stack.enter_context(
+                    unfinished.open("w", encoding=encoding, errors="backslashreplace", newline="")
+                )
             write_results(results(), form, best, file)
     if broken:
         raise CaptionistError(f"{broken:,} of {len(images):,} images could not be read. The others were captioned.")

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any, TextIO
 
 from tqdm import tqdm
@@ -14,22 +15,20 @@ Result = tuple[str, Caption]
 
 
 def write_results(results: Iterable[Result], form: str, best: int, file: TextIO) -> None:
-    table = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    if form == "csv":
-        file.write("image,caption,confidence\n")
-    file.write("[" if form == "json" else "")
+    file.write({"csv": "image,caption,confidence\n", "json": "[\n"}.get(form, ""))
     for index, (image, caption) in enumerate(results):
         ranked = (caption, *caption.alternatives)
-        if form == "csv":
-            table.writerows((_as_text(image), _as_text(each.text), each.confidence) for each in ranked)
-        elif form == "text":
-            for each in ranked:
-                tqdm.write(f"{printable(image)}\t{printable(each.text)}\t{each.confidence:.2f}", file)
-        else:
-            line = json.dumps({"image": image, **_fields(caption, best)}, ensure_ascii=False)
-            file.write(f"{line}\n" if form == "jsonl" else f"{',' if index else ''}\n {line}")
-        file.flush()
-    file.write("\n]\n" if form == "json" else "")
+        with tqdm.external_write_mode(file) if file.isatty() else nullcontext():  # Step around the progress bar.
+            if form == "csv":
+                table = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+                table.writerows((_as_text(image), _as_text(each.text), each.confidence) for each in ranked)
+            elif form == "text":
+                file.writelines(f"{printable(image)}\t{printable(c.text)}\t{c.confidence:.2f}\n" for c in ranked)
+            else:
+                line = json.dumps({"image": image, **_fields(caption, best)}, ensure_ascii=False)
+                file.write(f"{line}\n" if form == "jsonl" else f"{',' if index else ' '} {line}\n")
+            file.flush()
+    file.write("]\n" if form == "json" else "")
 
 
 def _fields(caption: Caption, best: int = 1) -> dict[str, Any]:
