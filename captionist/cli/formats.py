@@ -16,7 +16,8 @@ Result = tuple[str, Caption]
 
 def write_results(results: Iterable[Result], form: str, best: int, file: TextIO) -> None:
     file.write({"csv": "image,caption,confidence\n", "json": "[\n"}.get(form, ""))
-    for index, (image, caption) in enumerate(results):
+    held = ""  # JSON's last line, until it is known whether a comma follows.
+    for image, caption in results:
         ranked = (caption, *caption.alternatives)
         with tqdm.external_write_mode(file) if file.isatty() else nullcontext():  # Step around the progress bar.
             if form == "csv":
@@ -26,9 +27,10 @@ def write_results(results: Iterable[Result], form: str, best: int, file: TextIO)
                 file.writelines(f"{printable(image)}\t{printable(c.text)}\t{c.confidence:.2f}\n" for c in ranked)
             else:
                 line = json.dumps({"image": image, **_fields(caption, best)}, ensure_ascii=False)
-                file.write(f"{line}\n" if form == "jsonl" else f"{',' if index else ' '} {line}\n")
+                file.write(f"{line}\n" if form == "jsonl" else held and f"{held},\n")
+                held = f" {line}"
             file.flush()
-    file.write("]\n" if form == "json" else "")
+    file.write(f"{held}\n]\n" if form == "json" else "")
 
 
 def _fields(caption: Caption, best: int = 1) -> dict[str, Any]:
