@@ -11,7 +11,7 @@ from captionist.vision.store import Store
 
 
 def main(params: Params) -> None:
-    with scratch() as remember, executor() as workers:
+    with scratch("features") as remember, executor() as workers:
         extract_features(find_encoder(**dict(params.encoder)), Store(paths.RESIZED), paths.FEATURES, remember, workers)
 
 

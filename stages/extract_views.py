@@ -14,7 +14,7 @@ from captionist.vision.store import Store
 def main(params: Params) -> None:
     encoder, images = find_encoder(**dict(params.encoder)), read_json(paths.SPLITS)["train"]
     views, flip = params.augmentation.views, params.augmentation.flip
-    with scratch() as remember, executor() as workers:
+    with scratch("features") as remember, executor() as workers:
         extract_views(encoder, Store(paths.RESIZED), images, views, flip, paths.VIEWS, remember, workers)
 
 

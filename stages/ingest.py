@@ -10,7 +10,7 @@ from captionist.dataset.ingestion import describe, read_configured
 
 
 def main(params: Params) -> None:
-    with scratch() as remember:
+    with scratch("fingerprints") as remember:
         dataset = read_configured(params.data.path, params.data, remember)
     say(describe(dataset, examples=3))
     if dataset.error:

@@ -12,7 +12,7 @@ from captionist.vision.resizing import resize_images
 
 def main(params: Params) -> None:
     size = find_encoder(params.encoder.name, params.encoder.size).size
-    with scratch() as remember, executor() as workers:
+    with scratch("pixels") as remember, executor() as workers:
         resize_images(params.data.path, read_json(paths.IMAGES), size, paths.RESIZED, remember, workers)
 
 

@@ -40,10 +40,10 @@ def extract(folder, count, encoder, remember, workers=None):
 
 def test_only_new_or_damaged_entries_are_computed_and_the_files_equal_a_cold_runs(tmp_path, encoder):
     cold, _ = extract(tmp_path, 25, encoder, forget)
-    with scratch(tmp_path) as remember:
+    with scratch("both", tmp_path) as remember:
         extract(tmp_path, 20, encoder, remember)
         assert extract(tmp_path, 25, encoder, remember) == (cold, 2 * 5)
-        with diskcache.Cache(tmp_path / ".scratch") as cache:
+        with diskcache.Cache(tmp_path / ".scratch/both") as cache:
             key = next(iter(cache))
             cache[key] = cache[key][:-1] + b"?"
         assert extract(tmp_path, 25, encoder, remember) == (cold, 1)
@@ -112,7 +112,7 @@ def test_xception_from_a_local_file_equals_keras_with_its_own_preprocessing(tmp_
     record, pixels = find_encoder("xception", weights=tmp_path / "x.weights.h5"), images.load_pixels(photo(0), 299)
     expected = network(keras.applications.xception.preprocess_input(pixels[None].astype("float32")))[0].numpy()
     features = Encoder(converted(record))(pixels)
-    assert features["grid"].shape == (100, 2048)
+    assert features["grid"].shape == (25, 2048)
     assert expected.max() > 0.01
     np.testing.assert_allclose(features["pooled"], expected, atol=expected.max() / 500)
 

@@ -18,7 +18,7 @@ from filelock import FileLock
 from captionist.core.errors import CaptionistError
 
 FOLDER = ".scratch"
-SIZE_LIMIT = 16 * 2**30  # The oldest entries go first beyond this.
+SIZE_LIMIT = 16 * 2**30  # For each kind of result, so that quick ones never push out slow ones. The oldest go first.
 UNFINISHED = 16
 
 Remember = Callable[[str, Callable[[], bytes]], bytes]
@@ -47,9 +47,9 @@ def resumable(key: str) -> Iterator[Path]:
 
 
 @contextmanager
-def scratch(project: Path | None = None) -> Iterator[Remember]:
+def scratch(kind: str, project: Path | None = None) -> Iterator[Remember]:
     """Yield `remember(key, compute)`, which computes only what it has not kept."""
-    folder = scratch_folder(project)
+    folder = scratch_folder(project) / kind
 
     def remember(key: str, compute: Callable[[], bytes]) -> bytes:
         kept = cache.get(key)

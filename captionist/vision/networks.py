@@ -17,7 +17,7 @@ from captionist.core.quiet import quietly
 from captionist.vision import siglip
 from captionist.vision.encoders import EncoderRecord
 
-MAX_GRID_SIDE = 10  # A finer grid is averaged 2×2: attention gains little, and the store is a quarter.
+MAX_GRID_SIDE = 8  # A finer grid is averaged 2×2: attention gains little, and the store is a quarter.
 
 Head = Callable[[Tensor], tuple[Tensor, Tensor]]
 
