@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from captionist.scoring.cider import Rarity, cider
+from captionist.scoring.ngrams import Ngrams
 from captionist.search.beam import beam_search
-from captionist.search.consensus import Memory, scored_words, write_memory
+from captionist.search.consensus import Consensus, scored_words
+from captionist.search.memory import Memory, write_memory
 from captionist.search.sampling import sample
 from captionist.search.steps import Hypothesis, banned, ensemble, follow, stepper
 from captionist.text.tokenizer import END, PAD, START, UNKNOWN
@@ -122,12 +125,41 @@ def test_attention_is_given_for_each_word():
 
 
 def test_consensus_weighs_samples_and_neighbours(tmp_path):
-    write_memory(tmp_path / "m.h5", [[(7, 8, END)], [(A, B, END)], [(9, END)]], np.eye(3))
-    memory, beams = (
+    write_memory(tmp_path / "m.h5", [[(A, C, END)], [(A, B, END)], [(9, END)]], np.eye(3))
+    memory, begin = (
         Memory.load(tmp_path / "m.h5"),
-        [Hypothesis(words, 0) for words in ((C, END), (A, B, END), (7, 8, END))],
+        chain(table({START: {A: 1}, A: {B: 0.6, C: 0.4}, C: {END: 1}, B: {END: 1}})),
     )
-    samples = [beams[1], beams[1], beams[2]]
-    assert memory.rank(beams, samples, np.eye(3)[0], 0, ())[0] == beams[1]
-    assert memory.rank(beams, samples, np.eye(3)[0], 1, ())[0] == beams[2]
-    assert scored_words((A, 9, END), {9}) == (A, END)
+    beams = [Hypothesis(words, 0) for words in ((B, END), (A, C, END), (A, B, END))]
+    consensus = Consensus(memory.rarity, (), 10, 6, 0)
+    assert consensus.rank([beams], begin(), [])[0][0] == beams[2]
+    assert consensus.rank([beams], begin(), [memory.nearest(np.eye(3)[0], 1)])[0][0] == beams[1]
+
+
+def test_a_word_that_was_never_drawn_still_counts_by_its_chance():
+    begin = chain(table({START: {A: 0.97, B: 0.02, C: 0.01}} | {word: {END: 1} for word in (A, B, C)}))
+    rarity = Rarity.of(Ngrams.of([[(END,)]] * 9))
+    scores = Consensus(rarity, (), 1, 3, 0).expected_cider(Ngrams.of([[(A,), (B,), (C,), (9,)]]), begin())
+    assert scores / scores.sum() == pytest.approx([0.97, 0.02, 0.01, 0], abs=1e-4)
+
+
+@given(st.permutations(range(A, 12)), st.integers(1, 8), st.lists(st.integers(A, 11), min_size=1, max_size=9))
+def test_against_a_decoder_that_is_sure_the_expected_cider_is_the_cider(words, length, other):
+    """Also across punctuation, which 7 stands for."""
+    caption, logits = (*words[:length], END), np.full((1, 12, 12), -40.0)
+    logits[0, (START, *caption[:-1]), caption] = 0
+    candidates = Ngrams.of([[scored_words(each, {7}) for each in (caption, caption[1:], (*other, END))]])
+    rarity = Rarity.of(Ngrams.of([[(A, B)], [(A, C)], *[[(99,)]] * 20]))
+    expected = cider(candidates, Ngrams.of([[scored_words(caption, {7})]]), rarity)
+    assert Consensus(rarity, {7}, 3, 9, 0).expected_cider(candidates, chain(logits)()) == pytest.approx(expected)
+
+
+@given(seeds)
+def test_consensus_is_the_same_alone_or_in_a_batch(seed):
+    def scores(logits):
+        beams = [[each.tokens for each in own] for own in beam_search(chain(logits)(), len(logits), 4, 5)]
+        consensus = Consensus(Rarity.of(Ngrams.of([[(A,)], [(B,)]])), (), 6, 5, 2)
+        return consensus.expected_cider(Ngrams.of(beams), chain(logits)()).tolist()
+
+    logits = random_tables(seed)
+    assert scores(logits) == [score for one in logits for score in scores([one])]

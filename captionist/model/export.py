@@ -8,7 +8,8 @@ from captionist.core.files import atomic
 from captionist.core.framework import to_litert
 from captionist.model import folder as layout
 from captionist.model.folder import Decoding, Manifest, graph_paths, write_manifest
-from captionist.search.consensus import MAX_REMEMBERED, scored_words, write_memory
+from captionist.search.consensus import scored_words
+from captionist.search.memory import MAX_REMEMBERED, write_memory
 from captionist.text.tokenizer import Tokenizer
 from captionist.training.runs import Run, new_decoder
 from captionist.vision.conversion import converted

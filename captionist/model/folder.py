@@ -3,7 +3,7 @@
 `model.json` holds `format`; `architecture`; `features`, the encoder's outputs that the decoder takes;
 `contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
 file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
-and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.consensus`).
+and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.memory`).
 """
 
 import zlib

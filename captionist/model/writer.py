@@ -16,12 +16,12 @@ from captionist.core.parallel import CORES, progress, thread_map
 from captionist.model import folder as layout
 from captionist.model.folder import graph_paths, read_manifest
 from captionist.search.beam import beam_search
-from captionist.search.sampling import sample
+from captionist.search.consensus import Consensus
 from captionist.search.steps import Arrays, Begin, Hypothesis, ensemble, follow, stepper
 from captionist.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from captionist.search.consensus import Memory
+    from captionist.search.memory import Memory
     from captionist.vision.store import Store
 
 MAX_BEAM_WIDTH = 100
@@ -50,9 +50,9 @@ class Writer:
         self._idle: LifoQueue[list[list[Graph]]] = LifoQueue()
         self._memory: Memory | None = None
         if self.manifest.decoding.samples:
-            from captionist.search import consensus
+            from captionist.search import memory
 
-            self._memory = consensus.Memory.load(folder / layout.MEMORY)
+            self._memory = memory.Memory.load(folder / layout.MEMORY)
 
     def write(
         self, features: Arrays, beam_width: int | None = None, best: int = 1, attention: bool = False
@@ -86,12 +86,9 @@ class Writer:
         found = beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
         if not (self._memory and decoding.samples) or width == 1:
             return found
-        draws = np.random.default_rng(0).random((decoding.samples, limit + 1))  # The same for every image.
-        samples = sample(begin(), np.broadcast_to(draws, (images, *draws.shape)), decoding.repeat_penalty)
-        return [
-            self._memory.rank(beams, drawn, vector, decoding.neighbours, self.tokenizer.marks)
-            for beams, drawn, vector in zip(found, samples, features[0], strict=True)
-        ]
+        near = [self._memory.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
+        ranker = Consensus(self._memory.rarity, self.tokenizer.marks, decoding.samples, limit, decoding.repeat_penalty)
+        return ranker.rank(found, begin(), near)
 
     def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
         distinct: dict[str, Caption] = {}

@@ -35,16 +35,19 @@ class Rarity:
         return weights, np.where(norms > 0, norms, 1)
 
 
-def cider(candidates: Ngrams, references: Ngrams, rarity: Rarity, shares: np.ndarray | None = None) -> np.ndarray:
-    """Each candidate's score, from 0 to 10, against its group's references, weighted by `shares` or equally."""
-    if shares is None:
-        shares = 1 / np.bincount(references.groups)[references.groups]
+def length_penalty(gaps: np.ndarray) -> np.ndarray:
+    return np.exp(-(gaps**2) / (2 * SIGMA**2))
+
+
+def cider(candidates: Ngrams, references: Ngrams, rarity: Rarity) -> np.ndarray:
+    """Each candidate's score, from 0 to 10, against its group's references."""
+    shares = 1 / np.bincount(references.groups)[references.groups]
     weights, norms = rarity.vectors(candidates)
     reference_weights, reference_norms = rarity.vectors(references)
     scaled = reference_weights / reference_norms * shares[references.sentence]
     ours, theirs = candidates.matches(references)
     gaps = np.abs(candidates.lengths[candidates.sentence][ours] - references.lengths[references.sentence][theirs])
-    penalties = np.exp(-(np.arange(gaps.max(initial=0) + 1) ** 2) / (2 * SIGMA**2))
+    penalties = length_penalty(np.arange(gaps.max(initial=0) + 1))
     terms = np.minimum(weights[ours], reference_weights[theirs]) * scaled[theirs] * penalties[gaps]
     by_row = np.bincount(ours, terms, len(weights)) / norms
     return np.bincount(candidates.sentence, by_row, len(candidates.lengths)) * (10 / ORDERS)

@@ -55,6 +55,14 @@ class Ngrams:
         return np.repeat(np.arange(len(ours)), counts), ranks[offsets + np.arange(len(offsets))]
 
 
+def continued(before: np.ndarray, words: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """(rows, 4): the `group_keys` of the n-grams that end in `words`, after the words `before` (rows, 3)."""
+    keys = np.ones((len(words), ORDERS), np.uint64)
+    for back in range(ORDERS - 1, 0, -1):
+        keys[:, back:] = _mix(keys[:, back:], before[:, -back, None])
+    return _mix(_mix(keys, words[:, None]), groups[:, None])
+
+
 def _mix(hashes: np.ndarray, values: np.ndarray) -> np.ndarray:
     mixed = (hashes * np.uint64(0x9E3779B97F4A7C15)) ^ values.astype(np.uint64)
     mixed *= np.uint64(0xBF58476D1CE4E5B9)

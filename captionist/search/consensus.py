@@ -3,22 +3,23 @@
 The likeliest caption is often bland. Here samples from the decoder, and the captions of the most
 similar training images, stand in for the unknown references.
 
-`memory.h5` holds the training set's part: `keys`, `counts` and the attribute `images` (n-gram
-rarity); `vectors` and `centre` (pooled features); and `tokens`, `lengths` and `owners` (captions as ids).
+A sample is more than the words that were drawn. At each of its places, every word that could have
+come next counts by its chance, which makes one sample worth about four.
 """
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import h5py
 import numpy as np
 
-from captionist.scoring.cider import Rarity, cider
-from captionist.scoring.ngrams import Ngrams, Sentence
-from captionist.search.steps import Hypothesis
+from captionist.scoring.cider import Rarity, cider, length_penalty
+from captionist.scoring.ngrams import ORDERS, Ngrams, Sentence, continued
+from captionist.search.sampling import even_draws, sample
+from captionist.search.steps import Hypothesis, Step
+from captionist.text.tokenizer import START
 
-MAX_REMEMBERED = 20_000  # Images, which bounds the model's size and the search's time.
+LEAST_CHANCE = 0.003  # Less likely words change nothing, and are nearly all of the work.
+NEIGHBOURS_WEIGHT = 0.5  # Of the neighbours together, against the samples together.
 
 
 def scored_words(tokens: Iterable[int], marks: Collection[int]) -> tuple[int, ...]:
@@ -27,67 +28,58 @@ def scored_words(tokens: Iterable[int], marks: Collection[int]) -> tuple[int, ..
 
 
 @dataclass(frozen=True)
-class Memory:
+class Consensus:
     rarity: Rarity
-    centre: np.ndarray
-    vectors: np.ndarray  # (images, width), centred and of length one.
-    captions: Sequence[Sequence[Sentence]]
+    marks: Collection[int]
+    samples: int
+    max_words: int
+    repeat_penalty: float
 
     def rank(
-        self,
-        beams: Sequence[Hypothesis],
-        samples: Sequence[Hypothesis],
-        features: np.ndarray,
-        neighbours: int,
-        marks: Collection[int],
-    ) -> list[Hypothesis]:
-        """One image's beams, by their mean CIDEr against its samples and its nearest training images' captions."""
-        near: list[Sentence] = []
+        self, beams: Sequence[Sequence[Hypothesis]], step: Step, neighbours: Sequence[Sequence[Sentence]]
+    ) -> list[list[Hypothesis]]:
+        """Each image's beams, best first. `neighbours` has captions for each image, or is empty."""
+        candidates = self._ngrams(beams)
+        agreement = self.expected_cider(candidates, step)
         if neighbours:
-            similarities = np.einsum("ij,j->i", self.vectors, _pooled(features) - self.centre)
-            near = [
-                caption
-                for image in np.argsort(-similarities, kind="stable")[:neighbours]
-                for caption in self.captions[image]
-            ]
-        evidence = [*(scored_words(each.tokens, marks) for each in samples), *near]
-        # The neighbours together weigh as much as the samples together.
-        shares = np.repeat([1 / len(samples), 1 / max(1, len(near))], [len(samples), len(near)])
-        candidates = Ngrams.of([[scored_words(each.tokens, marks) for each in beams]])
-        agreement = cider(candidates, Ngrams.of([evidence]), self.rarity, shares)
-        return [beams[index] for index in np.argsort(-agreement, kind="stable")]
+            agreement += NEIGHBOURS_WEIGHT * cider(candidates, Ngrams.of(neighbours), self.rarity)
+        return [
+            [own[index] for index in np.argsort(-agreement[candidates.groups == image], kind="stable")]
+            for image, own in enumerate(beams)
+        ]
 
-    @classmethod
-    def load(cls, path: Path) -> "Memory":
-        with h5py.File(path, "r", locking=False) as file:
-            arrays, images = {name: array[:] for name, array in file.items()}, int(file.attrs["images"])
-        captions: list[list[Sentence]] = [[] for _ in arrays["vectors"]]
-        tokens, ends = arrays["tokens"].tolist(), arrays["lengths"].cumsum().tolist()
-        for owner, start, end in zip(arrays["owners"].tolist(), [0, *ends], ends, strict=False):
-            captions[owner].append(tokens[start:end])
-        return cls(
-            Rarity(arrays["keys"], arrays["counts"], images),
-            arrays["centre"],
-            arrays["vectors"].astype(np.float32),
-            captions,
-        )
+    def expected_cider(self, candidates: Ngrams, step: Step) -> np.ndarray:
+        """Each candidate's mean CIDEr against the decoder's own captions, about.
 
+        A reference's n-grams, its norms and its length are taken to be independent.
+        """
+        wanted, places = np.unique(candidates.group_keys, return_inverse=True)
+        counts = np.zeros(len(wanted))
 
-def write_memory(path: Path, captions: Sequence[Sequence[Sentence]], features: Iterable[np.ndarray]) -> None:
-    """`features` are those of the first images of `captions`; only those are remembered as neighbours."""
-    rarity = Rarity.of(Ngrams.of(captions))
-    vectors = np.array([*map(_pooled, features)] or np.zeros((0, 1)), np.float32)
-    centre = vectors.sum(axis=0) / max(1, len(vectors))
-    vectors -= centre
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
-    kept = [(owner, caption) for owner, group in enumerate(captions[: len(vectors)]) for caption in group]
-    with h5py.File(path, "w") as file:
-        file.attrs["images"] = rarity.images
-        file.update(keys=rarity.keys, counts=rarity.counts, centre=centre, vectors=vectors.astype(np.float16))
-        file["tokens"] = np.array([token for _, caption in kept for token in caption], np.int32)
-        file["lengths"] = np.array([len(caption) for _, caption in kept], np.int32)
-        file["owners"] = np.array([owner for owner, _ in kept], np.int32)
+        def count(history: np.ndarray, chances: np.ndarray, images: np.ndarray, samples: np.ndarray) -> None:
+            rows, words = np.divmod(np.flatnonzero(chances > LEAST_CHANCE), chances.shape[1])
+            keys = continued(self._last_words(history)[rows], words, images[rows])
+            found = np.searchsorted(wanted, keys).clip(max=len(wanted) - 1)
+            np.add.at(counts, found, (wanted[found] == keys) * (chances[rows, words] * samples[rows])[:, None])
 
+        images = candidates.groups[-1] + 1
+        draws = even_draws(self.samples, self.max_words + 1)
+        drawn = self._ngrams(sample(step, np.broadcast_to(draws, (images, *draws.shape)), self.repeat_penalty, count))
+        inverse_norms = np.zeros((len(drawn.lengths), ORDERS))
+        inverse_norms[drawn.sentence, drawn.order] = 1 / self.rarity.vectors(drawn)[1].clip(1)
+        inverse_norms = inverse_norms.reshape(images, -1, ORDERS).mean(axis=1)
 
-def _pooled(features: np.ndarray) -> np.ndarray:
-    return features.reshape(-1, features.shape[-1]).mean(axis=0, dtype=np.float32)
+        weights, norms = self.rarity.vectors(candidates)
+        terms = (weights / candidates.count) ** 2 / norms * counts[places] / self.samples
+        terms *= inverse_norms[candidates.groups[candidates.sentence], candidates.order]
+        gaps = candidates.lengths[:, None] - drawn.lengths.reshape(images, -1)[candidates.groups]
+        return np.bincount(candidates.sentence, terms, len(gaps)) * length_penalty(gaps).mean(axis=1) * (10 / ORDERS)
+
+    def _ngrams(self, found: Sequence[Sequence[Hypothesis]]) -> Ngrams:
+        return Ngrams.of([[scored_words(each.tokens, self.marks) for each in own] for own in found])
+
+    def _last_words(self, history: np.ndarray) -> np.ndarray:
+        """Each row's last three scored words. Start tokens, which no caption holds, fill in for missing ones."""
+        history = np.pad(history, ((0, 0), (ORDERS, 0)), constant_values=START)
+        marks_first = np.argsort(~np.isin(history, list(self.marks)), axis=1, kind="stable")
+        return np.take_along_axis(history, marks_first[:, 1 - ORDERS :], axis=1)

@@ -1,5 +1,7 @@
 """Draws captions from the decoder's own distribution."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from captionist.search.repetition import penalise_repeats
@@ -8,8 +10,19 @@ from captionist.text.tokenizer import END, START
 
 BLOCK = 64
 
+# Is shown each step's rows: their tokens so far, their next word's chances, their images, and how many samples they are.
+Watcher = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
-def sample(step: Step, draws: np.ndarray, repeat_penalty: float = 0) -> list[list[Hypothesis]]:
+
+def even_draws(samples: int, length: int) -> np.ndarray:
+    """Always the same draws. At each place they cover 0 to 1 evenly, which is less noisy than chance."""
+    random = np.random.default_rng(0)
+    return (random.random((samples, length)).argsort(axis=0) + random.random((samples, length))) / samples
+
+
+def sample(
+    step: Step, draws: np.ndarray, repeat_penalty: float = 0, watch: Watcher | None = None
+) -> list[list[Hypothesis]]:
     """A caption for each row of `draws`: (images, samples, most tokens), uniform from 0 to 1.
 
     An image's captions depend on its own draws alone. Samples that agree so far share a row of the decoder.
@@ -23,6 +36,9 @@ def sample(step: Step, draws: np.ndarray, repeat_penalty: float = 0) -> list[lis
     for position in range(length):
         scores = step(history[:, -1], parents)[0]
         weights = np.exp(penalise_repeats(scores, history, repeat_penalty))
+        if watch:
+            _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+            watch(history, weights, live[first] // samples, counts)
         tokens = _draw(weights, rows, draws[live, position])
         done = (tokens == END) | (position == length - 1)
         for index, row, token in zip(live[done].tolist(), rows[done], tokens[done].tolist(), strict=True):
