@@ -1,8 +1,8 @@
 # Every setting of the pipeline. Edit it and run `dvc repro`, or try one with `dvc exp run -S key=value`.
 
 epochs: 8  # More gain nothing on Flickr8k. The best epoch is kept.
-batch_size: 32  # Images, each with all its captions.
-learning_rate: 0.003  # The peak of the schedule.
+batch_size: 64  # Images, each with all its captions.
+learning_rate: 0.006  # The peak of the schedule.
 seed: 0  # Of the weights, dropout and the order of batches. It never changes the splits.
 language: en  # Of the captions, as an ISO 639-1 code. It chooses lemmas and stop words.
 
@@ -43,16 +43,17 @@ augmentation:
 
 model:
   architecture: attention-lstm  # Or transformer, merge, concatenate, stacked, inject, bahdanau.
-  units: 384  # The width of the LSTM or Transformer.
+  units: 256  # The width of the LSTM or Transformer.
   layers: 2  # Of the Transformer.
   heads: 4  # Of attention-lstm and the Transformer.
-  dropout: 0.2
+  dropout: 0.25
   members: 1  # More make an ensemble, at that many times the training and decoding time.
 
 training:
+  optimiser: muon  # Or adamw, which needs more epochs.
+  shortlist: true  # Each step scores its own words and a sample of the rest, not the whole vocabulary.
   schedule: warmup  # Then linear decay. Or steps (a tenth every 5 epochs), plateau, constant.
-  weight_decay: 0.1
-  label_smoothing: 0.05
+  weight_decay: auto  # auto: stronger for a smaller set. About 0.15 on Flickr8k.
   select_by: cider  # The epoch to keep, on validation: cider, bleu1 to bleu4, rouge_l, loss or last.
   # More such criteria, each saved under model/checkpoints.
   also_keep: []
@@ -67,11 +68,11 @@ self_critical:
   samples: 5  # Captions drawn for each image.
 
 decoding:
-  beam_width: 8  # 1 is greedy.
+  beam_width: 24  # 1 is greedy.
   length_penalty: 0.7  # From 0, which favours short captions, to 1.
   repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
-  samples: 24  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
-  neighbours: 8  # Similar training images whose captions join that consensus. The model then holds those captions.
+  samples: 32  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
+  neighbours: 16  # Similar training images whose captions join that consensus. The model then holds those captions.
 
 evaluation:
   images: null  # Score only the first so many of each split, for a quick look.

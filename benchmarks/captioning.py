@@ -1,9 +1,11 @@
-"""Start-up times, and memory over many images."""
+"""Start-up times, and one image through the API that the app calls."""
 
 import sys
 from collections.abc import Iterator
 
-from benchmarks.measure import CAPTIONIST, Row, Setting, process
+from benchmarks.measure import CAPTIONIST, Row, Setting, process, timed
+from captionist import Captioner
+from captionist.core import paths
 
 
 def run(setting: Setting) -> Iterator[Row]:
@@ -12,5 +14,6 @@ def run(setting: Setting) -> Iterator[Row]:
     seconds, memory = process(*CAPTIONIST, "caption", *setting.images(1), cwd=project, repeats=3)
     yield Row("One caption from a cold start", seconds, "`import tensorflow`", tensorflow, memory)
     yield Row("`captionist --help`", process(*CAPTIONIST, "--help", cwd=project, repeats=3)[0])
-    seconds, memory = process(sys.executable, "-m", "dvc", "repro", cwd=project, repeats=2)
-    yield Row("`dvc repro` with nothing to do", seconds, notes=memory)
+    captioner, images = Captioner.load(project / paths.MODEL, one_at_a_time=True), setting.images(10)
+    seconds = timed(lambda: [captioner.caption(image, attention=True) for image in images]) / len(images)
+    yield Row("One caption with heat maps, model loaded", seconds)

@@ -1,33 +1,38 @@
-"""Feature extraction, from image files, beside transformers' SigLIP."""
+"""Feature extraction from JPEGs, and the command that captions them, beside transformers' SigLIP."""
 
-import json
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import CAPTIONIST, PEERS, Row, Setting, process, timed
+from benchmarks.measure import CAPTIONIST, Row, Setting, process, timed
+from benchmarks.photos import CAMERA, WEB, enlarged
 from captionist.core import paths
 from captionist.core.images import load_pixels
 from captionist.core.parallel import thread_map
 from captionist.vision.runtime import Encoder
 
-IMAGES = 64
+CAPTIONED = 400
 
 
 def run(setting: Setting) -> Iterator[Row]:
-    images, encoder = setting.images(IMAGES), Encoder(setting.project / paths.MODEL / "encoder")
-    encoder(load_pixels(images[0], encoder.size))
+    encoder = Encoder(setting.project / paths.MODEL / "encoder")
+    photos = enlarged(setting.images(CAPTIONED), WEB, setting.scratch / "web")
+    encoder(load_pixels(photos[0], encoder.size))
+    yield (web := _features(setting, encoder, photos[:64], "500×375"))
+    yield _features(setting, encoder, enlarged(photos[:24], CAMERA, setting.scratch / "camera"), "12 megapixels")
+    seconds, memory = process(*CAPTIONIST, "caption", *photos, cwd=setting.project)
+    theirs = web.peer_seconds * len(photos) / len(photos[:64])
+    yield Row(f"`captionist caption`, {len(photos)} JPEGs", seconds, "that encoder alone", theirs, memory)
+
+
+def _features(setting: Setting, encoder: Encoder, photos: Sequence[Path], size: str) -> Row:
     found: list[dict[str, np.ndarray]] = []
     seconds = timed(
-        lambda: found.extend(thread_map(lambda path: encoder(load_pixels(path, encoder.size)), images, encoder.workers))
+        lambda: found.extend(thread_map(lambda path: encoder(load_pixels(path, encoder.size)), photos, encoder.workers))
     )
-
-    command = [setting.peer_python(), PEERS / "siglip.py", setting.scratch / "pooled.npy", *images]
-    peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    peer = setting.peer("siglip.py", setting.scratch / "pooled.npy", *photos)
     ours, theirs = np.array([each["pooled"] for each in found], np.float32), np.load(setting.scratch / "pooled.npy")
     cosine = ((ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)).mean()
-    name = f"transformers, {peer['precision']}"
-    yield Row(f"Features of {len(images)} images", seconds, name, peer["seconds"], f"mean cosine {cosine:.4f}")
-    seconds, memory = process(*CAPTIONIST, "caption", *images, cwd=setting.project)
-    yield Row("`captionist caption` on them, whole process", seconds, f"{name}, encoder alone", peer["seconds"], memory)
+    name = f"transformers' SigLIP, {peer['precision']}"
+    return Row(f"Features of {len(photos)} JPEGs, {size}", seconds, name, peer["seconds"], f"mean cosine {cosine:.4f}")

@@ -1,13 +1,15 @@
 """Timing, and the rows of the table."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from captionist.core import paths
 from captionist.core.files import read_json
@@ -15,6 +17,7 @@ from captionist.core.params import load_params
 
 PEERS = Path(__file__).parent / "peers"
 CAPTIONIST = (sys.executable, "-m", "captionist")
+REPRO = (sys.executable, "-m", "dvc", "repro")
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,21 @@ class Setting:
     peers: Path
     scratch: Path
 
-    def images(self, count: int) -> list[Path]:
+    def images(self, count: int | None = None) -> list[Path]:
         root = self.project / load_params(self.project / paths.PARAMS).data.path
         return [root / name for name in read_json(self.project / paths.IMAGES)][:count]
 
-    def peer_python(self) -> Path:
+    def training_texts(self) -> list[str]:
+        cleaned, splits = read_json(self.project / paths.CLEANED), read_json(self.project / paths.SPLITS)
+        return [each["target"] for image in splits["train"] for each in cleaned[image]]
+
+    def peer(self, script: str, *arguments: str | Path) -> Any:
+        """The JSON that a script prints, run in the peers' own environment."""
         if not self.peers.exists():
             venv.create(self.peers, with_pip=True)
             subprocess.run([self.peers / "bin/pip", "install", "-q", "-r", PEERS / "requirements.txt"], check=True)
-        return self.peers / "bin/python"
+        command = [self.peers / "bin/python", PEERS / script, *arguments]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,24 @@ def timed(function: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process(*command: str | Path, cwd: Path, repeats: int = 1) -> tuple[float, str]:
+def process(
+    *command: str | Path, cwd: Path, repeats: int = 1, env: Mapping[str, str] | None = None
+) -> tuple[float, str]:
     """A whole process's best time, and its peak memory."""
     results = []
     for _ in range(repeats):
         start = time.perf_counter()
         # Through a small parent: a child's peak counts the memory of the process that it was forked from.
         child = subprocess.run(
-            [sys.executable, "-S", "-c", _PEAK, *command], cwd=cwd, capture_output=True, text=True, check=True
+            [sys.executable, "-S", "-c", _PEAK, *command],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            check=False,
         )
+        if child.returncode:
+            sys.exit(child.stderr)
         results.append((time.perf_counter() - start, int(child.stdout)))
     seconds, peak = min(results)
     return seconds, f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MB"

@@ -1,56 +1,81 @@
-"""An epoch, and beam search, beside the `attention` tutorial's way of doing them."""
+"""An epoch, and beam search, beside the `attention` tutorial's way and beside PyTorch."""
 
 from collections.abc import Iterator
 from contextlib import chdir
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from benchmarks.measure import Row, Setting, timed
+from benchmarks.peers import tutorial
 from captionist.core import paths
-from captionist.core.files import read_json
+from captionist.core.files import read_json, write_json
+from captionist.core.framework import tf
 from captionist.core.params import load_params
+from captionist.decoder.base import Blueprint
+from captionist.model.writer import Writer
+from captionist.training.batches import Captions, pack
+from captionist.training.hardware import choose_precision
+from captionist.training.learner import Learner, Tuning
+from captionist.training.runs import Material, Run, new_decoder
+from captionist.vision.encoders import find_encoder
+from captionist.vision.store import Store
 
 STEPS = 40
 
 
 def run(setting: Setting) -> Iterator[Row]:
-    from benchmarks.peers import tutorial
-    from captionist.model.writer import Writer
-    from captionist.text.tokenizer import build_tokenizer
-    from captionist.training.batches import pack
-    from captionist.training.hardware import choose_precision
-    from captionist.training.learner import Learner, Tuning
-    from captionist.training.runs import Material, Run, new_decoder
-    from captionist.vision.encoders import find_encoder
-
     with chdir(setting.project):
-        params, trained, writer = load_params(), Run.load(paths.TRAINED), Writer(paths.MODEL)
-        material, cleaned = Material.load(find_encoder(**dict(params.encoder))), read_json(paths.CLEANED)
-        held_out = read_json(paths.SPLITS)["val"][:1000]
+        params, trained = load_params(), Run.load(paths.TRAINED)
+        material = Material.load(find_encoder(**dict(params.encoder)))
     examples, precision = material.examples, choose_precision(params.training.precision)
     decoder = new_decoder(trained.blueprint, material.encoder, precision)
     decoder.set_weights(trained.members[0].weights[params.training.select_by])
-    learner = Learner(decoder, Tuning(params.training.weight_decay, params.training.label_smoothing))
+    tuning = Tuning(weight_decay=0.1, optimiser=params.training.optimiser, shortlist=params.training.shortlist)
+    learner = Learner(decoder, tuning)
     batches = examples.epoch(params.batch_size, [0])
+    captions = [[examples.captions[image] for image, _ in batch] for batch in batches[:STEPS]]
 
     def learn(steps: int) -> None:
         for step, batch in enumerate(batches[:steps]):
-            packed = pack(examples.read(decoder.feature_names, batch), [examples.captions[image] for image, _ in batch])
-            learner.learn([packed], 1e-4, 0, step)
+            learner.learn([pack(examples.read(decoder.feature_names, batch), captions[step])], 1e-4, 0, step)
 
     learn(2)
-    seconds = timed(lambda: learn(STEPS)) * len(batches) / len(batches[:STEPS])
-    targets = [each["target"] for image in examples.captions for each in cleaned[image]]
-    everything = build_tokenizer(targets, 1, 10_000)  # The tutorial keeps all words, and pads to the longest caption.
-    lengths = [len(everything.encode(target)) for target in targets]
-    model = tutorial.build(len(everything.words), max(lengths))
+    seconds, scale = timed(lambda: learn(STEPS)), len(batches) / len(captions)
+    theirs = tutorial.epoch_seconds(setting.training_texts())
+    yield Row("One epoch", seconds * scale, "the `attention` tutorial's way", theirs, precision)
+    job = setting.scratch / "batches.json"
+    write_json(job, {"blueprint": asdict(trained.blueprint), "precision": precision, "batches": captions})
     yield Row(
-        "One epoch", seconds, "the `attention` tutorial's way", tutorial.epoch_seconds(model, sum(lengths)), precision
+        "One epoch", seconds * scale, "the same decoder in PyTorch", setting.peer("torch_decoder.py", job) * scale
     )
+    peak = _peak(precision)
+    least = sum(_operations(trained.blueprint, batch) for batch in captions) / peak
+    notes = f"peak {peak / 1e9:.0f} GFLOP/s"
+    yield Row("One step", seconds / len(captions), "its matrix products at the peak", least / len(captions), notes)
 
-    name = f"{len(held_out):,} images"
-    yield Row(f"Default decoding, {name}", timed(lambda: writer.write_stored(examples.features, held_out)))
+
+def decoding(setting: Setting) -> Iterator[Row]:
+    writer, features = Writer(setting.project / paths.MODEL), Store(setting.project / paths.FEATURES)
+    images = read_json(setting.project / paths.SPLITS)["val"][:1000]
+    yield Row(f"The model's own decoding, {len(images):,} images", timed(lambda: writer.write_stored(features, images)))
     writer.manifest = replace(writer.manifest, decoding=replace(writer.manifest.decoding, beam_width=3, samples=0))
     captions = []
-    seconds = timed(lambda: captions.extend(writer.write_stored(examples.features, held_out)))
-    theirs = tutorial.beam_seconds(model, [len(each.words) + 1 for each in captions], 3)
-    yield Row(f"Beam 3, {name}", seconds, "a `predict` call for each word", theirs)
+    seconds = timed(lambda: captions.extend(writer.write_stored(features, images)))
+    theirs = tutorial.beam_seconds(setting.training_texts(), [len(each.words) + 1 for each in captions], 3)
+    yield Row(f"Beam 3, {len(images):,} images", seconds, "a `predict` call for each word", theirs)
+
+
+def _peak(precision: str, side: int = 2048) -> float:
+    """Operations a second in TensorFlow's best large matrix product."""
+    matrix = tf.cast(tf.random.normal((side, side)), precision)
+    return 2 * side**3 / min(timed(lambda: tf.matmul(matrix, matrix).numpy()) for _ in range(10))
+
+
+def _operations(blueprint: Blueprint, batch: Captions) -> int:
+    """Of an attention LSTM's step. A product is done three times, or twice where its input is the features."""
+    units, half, size = blueprint.units, blueprint.units // 2, blueprint.embedding_size
+    regions, width = blueprint.features["grid"]
+    word = (
+        4 * units * (size + units) + units * (units + 2 * half) + 2 * regions * half + size * (units + blueprint.words)
+    )
+    image = 2 * width * (size + units + regions * half) + 3 * regions * 2 * half * half
+    return 2 * (3 * word * sum(len(caption) for captions in batch for caption in captions) + image * len(batch))

@@ -13,6 +13,7 @@ from captionist.training.hardware import choose_precision
 from captionist.training.learner import Tuning
 from captionist.training.loop import Plan, best_epoch
 from captionist.training.runs import Material, train
+from captionist.training.schedules import weight_decay
 from captionist.vision.encoders import find_encoder
 
 
@@ -37,7 +38,8 @@ def main(params: Params) -> None:
         training.patience,
         training.average,
     )
-    tuning = Tuning(training.weight_decay, training.label_smoothing, training.encoder_rate)
+    decay = weight_decay(training.weight_decay, len(material.examples.captions), params.batch_size)
+    tuning = Tuning(decay, training.encoder_rate, training.optimiser, training.shortlist)
     precision = choose_precision(training.precision)
     with resumable(inputs_digest()) as resume:
         run = train(material, blueprint, embeddings, plan, tuning, model.members, precision, resume)

@@ -5,8 +5,9 @@ from captionist.core.framework import keras, ops, tf
 from captionist.core.params import Model
 from captionist.decoder.architectures import ARCHITECTURES, build_decoder
 from captionist.decoder.base import Blueprint
-from captionist.decoder.layers import Norm, Words
+from captionist.decoder.layers import Norm
 from captionist.decoder.recurrence import packed_lstm
+from captionist.decoder.words import Words
 from captionist.text.tokenizer import END, START
 from captionist.training.batches import pack
 from captionist.training.learner import Learner, Tuning
@@ -63,17 +64,30 @@ def test_the_norm_has_the_gradients_of_keras_own():
     assert_same_gradients(lambda: ops.sum(ours.apply(x) * weights), lambda: ops.sum(theirs(x) * weights), [x])
 
 
-def test_the_stand_in_has_the_gradients_of_smoothed_cross_entropy():
+def test_the_stand_in_has_the_gradients_of_cross_entropy():
     words, x, targets, weights = Words(9, 4, True, 6), variable(5, 6), [1, 8, 3, 3, 0], np.float32([1, -2, 0.5, 0, 1])
 
     def plain():
-        losses = keras.losses.categorical_crossentropy(ops.one_hot(targets, 9), words.logits(x), True, 0.1)
+        losses = keras.losses.categorical_crossentropy(ops.one_hot(targets, 9), words.output().logits(x * 1), True)
         return ops.sum(losses * weights)
 
     def ours():
-        return words.cross_entropy_stand_in(x, ops.softmax(words.logits(x)), targets, weights, 0.1)
+        return words.output().cross_entropy_stand_in(x, ops.softmax(words.output().logits(x * 1)), targets, weights)
 
     assert_same_gradients(ours, plain, [x, words.output_table.value, words.bias.value])
+
+
+def test_a_shortlist_keeps_the_targets_logits_and_on_average_the_softmaxs_sum():
+    words, x, targets = Words(3000, 4, True, 6), tf.ones((3, 6)), tf.constant([2999, 5, 1700])
+    words.bias.assign(RANDOM.normal(size=3000))
+    whole, sums = words.output().logits(x).numpy(), []
+    for seed in range(200):
+        output, places = words.shortlist(targets, [seed, 0])
+        logits = output.logits(x).numpy()
+        assert logits.shape[1] < 1000
+        assert logits[range(3), places] == pytest.approx(whole[range(3), targets], abs=1e-5)
+        sums.append(np.exp(logits[0]).sum())
+    assert np.mean(sums) == pytest.approx(np.exp(whole[0]).sum(), rel=0.02)
 
 
 def test_captions_are_packed_without_padding():

@@ -1,6 +1,7 @@
 """Encoders, and what is reused image by image."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,9 +10,9 @@ from contextlib import ExitStack
 import diskcache
 import numpy as np
 import pytest
-from helpers import ROOT, photo, run, write_files
+from helpers import ROOT, photo, python, run, write_files
 
-from captionist.core import images
+from captionist.core import images, paths
 from captionist.core.cluster import Executor, executor
 from captionist.core.errors import CaptionistError
 from captionist.core.files import file_digest
@@ -47,6 +48,33 @@ def test_only_new_or_damaged_entries_are_computed_and_the_files_equal_a_cold_run
             key = next(iter(cache))
             cache[key] = cache[key][:-1] + b"?"
         assert extract(tmp_path, 25, encoder, remember) == (cold, 1)
+
+
+KILLED_MIDWAY = """
+import itertools, os, runpy
+from captionist.vision import extraction
+encode, calls = extraction._encoded, itertools.count(1)
+def counted(*arguments):
+    if next(calls) == {kill_at}:
+        os.kill(os.getpid(), {how})
+    return encode(*arguments)
+extraction._encoded = counted
+runpy.run_module("stages.extract_features", run_name="__main__", alter_sys=True)
+print(next(calls) - 1)
+"""
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_killed_extraction_goes_on_where_it_was(trained, tmp_path, how):
+    project = shutil.copytree(trained, tmp_path / "p")
+    shutil.rmtree(project / ".scratch/features")
+    (project / paths.FEATURES).unlink()
+    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # Background jobs ignore it.
+    assert python(heed + KILLED_MIDWAY.format(kill_at=30, how=int(how)), project, check=False).returncode
+    assert not (project / paths.FEATURES).exists()
+    assert int(python(KILLED_MIDWAY.format(kill_at=0, how=0), project).stdout) < 30
+    assert (project / paths.FEATURES).read_bytes() == (trained / paths.FEATURES).read_bytes()
+    assert not list(project.rglob(".partial-*"))
 
 
 def test_a_damaged_conversion_is_made_again(encoder):

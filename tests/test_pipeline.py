@@ -9,7 +9,7 @@ import sys
 
 import pytest
 import yaml
-from helpers import ROOT, STAGES, colour_set, new_project, photo, python, run
+from helpers import ROOT, STAGES, colour_set, new_project, photo, python, run, run_stages
 
 from captionist.core import paths
 from captionist.core.files import read_json
@@ -18,6 +18,10 @@ from captionist.project.settings import flatten, set_params
 
 def ran(done):
     return re.findall(r"Running stage '(\w+)'", done.output)
+
+
+def experiments(project, prefix):
+    return run("git", "for-each-ref", "--format=%(refname)", f"refs/exps/**/{prefix}*", cwd=project).stdout.split()
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +78,32 @@ def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(pro
     text = run("captionist", "compare", "temp", "queued", cwd=project).stdout
     assert "decoding.beam_width: 2 -> 8" in text
     assert "test: 2 images\n  The sets differ" in text
+
+
+def test_two_experiments_at_once_each_get_what_they_would_alone(project):
+    """Both extract the same new features into one cache, and train at the same time."""
+    for seed in (1, 2):
+        run(
+            "dvc",
+            "exp",
+            "run",
+            "--queue",
+            "-n",
+            f"seed{seed}",
+            "-S",
+            f"seed={seed}",
+            "-S",
+            "encoder.size=40",
+            cwd=project,
+        )
+    run("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
+    histories = [
+        run("git", "show", f"{name}:{paths.HISTORY}", cwd=project).stdout for name in experiments(project, "seed")
+    ]
+    shutil.rmtree(project / ".scratch")
+    set_params(project, {"seed": 2, "encoder.size": 40})
+    run_stages(alone := shutil.copytree(project, project.parent / "alone"), "resize_images", "train")
+    assert histories[0] != histories[1] == (alone / paths.HISTORY).read_text()
 
 
 def test_an_edited_caption_extracts_nothing_and_a_new_image_is_noticed(project):

@@ -132,8 +132,8 @@ def test_consensus_weighs_samples_and_neighbours(tmp_path):
     )
     beams = [Hypothesis(words, 0) for words in ((B, END), (A, C, END), (A, B, END))]
     consensus = Consensus(memory.rarity, (), 10, 6, 0)
-    assert consensus.rank([beams], begin(), [])[0][0] == beams[2]
-    assert consensus.rank([beams], begin(), [memory.nearest(np.eye(3)[0], 1)])[0][0] == beams[1]
+    assert consensus.rank([beams], [begin()], [])[0][0] == beams[2]
+    assert consensus.rank([beams], [begin()], [memory.nearest(np.eye(3)[0], 1)])[0][0] == beams[1]
 
 
 def test_a_word_that_was_never_drawn_still_counts_by_its_chance():

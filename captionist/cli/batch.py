@@ -5,10 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-
-from tqdm import tqdm
 
 from captionist import find_project
 from captionist.cli.formats import Result, write_results
@@ -50,8 +47,7 @@ def caption_files(
     def results() -> Iterator[Result]:
         nonlocal broken
         captions = captioner.stream(images, beam_width=beam_width, best=best, attention=bool(heatmaps))
-        bar = partial(tqdm, leave=False) if sys.stderr.isatty() else progress  # Lines would strand a delayed bar.
-        for image, caption in bar(zip(images, captions, strict=True), "Captioning", len(images)):
+        for image, caption in progress(zip(images, captions, strict=True), "Captioning", len(images), among_lines=True):
             if isinstance(caption, ImageError):
                 broken += 1
                 say(printable(str(caption)))

@@ -30,7 +30,10 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], worker
         pool.shutdown(cancel_futures=True)
 
 
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
-    """A bar that appears only for long work, and writes seldom when it goes to a log."""
-    interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(items, label, total, leave=False, delay=max(1, interval), mininterval=interval, maxinterval=60)
+def progress(items: Iterable[Item], label: str, total: int | None = None, among_lines: bool = False) -> Iterable[Item]:
+    """A bar that appears only for long work, and writes seldom when it goes to a log.
+
+    `among_lines` is for work that prints as it goes. There a late bar would be stranded, so it shows at once.
+    """
+    interval, delay = (0.2, 0 if among_lines else 1) if sys.stderr.isatty() else (30, 30)
+    return tqdm(items, label, total, leave=False, delay=delay, mininterval=interval, maxinterval=60)

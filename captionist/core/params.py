@@ -95,9 +95,10 @@ class Model(Section):
 
 
 class Training(Section):
+    optimiser: Literal["muon", "adamw"]
+    shortlist: bool
     schedule: Literal["warmup", "steps", "plateau", "constant"]
-    weight_decay: Amount
-    label_smoothing: Share
+    weight_decay: Amount | Auto
     select_by: Criterion
     also_keep: list[Criterion]
     patience: Count

@@ -8,7 +8,8 @@ import numpy as np
 
 from captionist.core.framework import Tensor, keras, ops, tf
 from captionist.decoder.flows import Flow, Noise, OneStep, Rows, WholeCaptions
-from captionist.decoder.layers import Part, Standardiser, Words
+from captionist.decoder.layers import Part, Standardiser
+from captionist.decoder.words import Words
 from captionist.search.steps import banned
 
 
@@ -99,7 +100,7 @@ class Decoder(Part):
             arrays = [ops.cast(array, self.compute_dtype) for array in inputs[len(Rows._fields) :]]
             flow = OneStep(rows, arrays[len(context) :])
             readout, attention = self.write(self.words.embed(rows.tokens), arrays[: len(context)], flow)
-            scores = ops.log_softmax(self.allowed(self.words.logits(readout), rows.positions))
+            scores = ops.log_softmax(self.allowed(self.words.output().logits(readout), rows.positions))
             attention = ops.ones_like(scores[:, :1]) if attention is None else attention
             return [scores, *(ops.cast(array, "float32") for array in (attention, *flow.next_state))]
 

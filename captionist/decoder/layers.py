@@ -5,12 +5,17 @@ import numpy as np
 from captionist.core.framework import Tensor, keras, ops, tf
 from captionist.decoder.flows import Flow, attend
 
-EMBEDDING_SCALE = 0.1  # Stored small, so that Adam's steps move embeddings as much as other weights.
-
 
 def dense(inputs: int, outputs: int, activation: str | None = None) -> keras.layers.Dense:
     layer = keras.layers.Dense(outputs, activation)
     layer.build((None, inputs))
+    return layer
+
+
+def readout(inputs: int, outputs: int) -> keras.layers.Dense:
+    """The layer below the output. It starts small, so that the first guess is the words' frequencies."""
+    layer = dense(inputs, outputs)
+    layer.kernel.assign(layer.kernel * 0.1)
     return layer
 
 
@@ -65,57 +70,6 @@ class Standardiser(Part):
 
     def apply(self, x: Tensor) -> Tensor:
         return ops.cast((ops.cast(x, "float32") - self.mean.value) * self.scale.value, self.compute_dtype)
-
-
-class Words(Part):
-    """The embedding, and the output layer, whose bias starts at the words' frequencies.
-
-    They share their matrix where that is wide enough, and free to learn.
-    """
-
-    def __init__(self, words: int, size: int, trainable: bool, readout: int | None) -> None:
-        super().__init__()
-        self.size = size
-        self.table = self.add_weight((words, size), "zeros", trainable=trainable)
-        self.tied = readout is None and trainable and size >= 128
-        self.readout = size if self.tied else readout or 256
-        self.output_table = None if self.tied else self.add_weight((words, self.readout), "glorot_uniform")
-        self.bias = self.add_weight((words,), "zeros")
-
-    def adapt(self, matrix: np.ndarray, counts: np.ndarray) -> None:
-        self.table.assign(matrix * EMBEDDING_SCALE)
-        self.bias.assign(np.log((counts + 0.5) / counts.sum()))
-
-    def embed(self, tokens: Tensor) -> Tensor:
-        return ops.cast(tf.gather(self.table.value, tokens), self.compute_dtype) * (1 / EMBEDDING_SCALE)
-
-    def logits(self, x: Tensor) -> Tensor:
-        product = tf.matmul(x, self.read(self._outputs()), transpose_b=True)
-        return ops.cast(tf.nn.bias_add(product, self.read(self.bias)), "float32")
-
-    def cross_entropy_stand_in(
-        self, x: Tensor, chances: Tensor, targets: Tensor, weights: Tensor, smoothing: float
-    ) -> Tensor:
-        """A number with the gradient of the weighted, smoothed cross-entropy, where `chances` is the softmax.
-
-        That gradient is the expected logit's minus the wanted one's. Written so, it takes two matrix products
-        and no other pass over (rows, words), the largest array there is.
-        """
-        table, bias = self._outputs().value, self.bias.value
-        weighted = ops.cast(x, "float32") * weights[:, None]
-        low = ops.cast(chances, self.compute_dtype)
-        by_row = tf.matmul(low, self.read(self._outputs()))
-        by_word = tf.matmul(
-            low, ops.cast(ops.concatenate([weighted, weights[:, None]], 1), low.dtype), transpose_a=True
-        )
-        by_row, by_word = (ops.stop_gradient(ops.cast(each, "float32")) for each in (by_row, by_word))
-        expected = ops.sum(weighted * by_row) + ops.sum(table * by_word[:, :-1]) + ops.sum(bias * by_word[:, -1])
-        target = ops.sum(weighted * tf.gather(table, targets)) + ops.sum(weights * tf.gather(bias, targets))
-        uniform = ops.sum(ops.sum(weighted, 0) * ops.mean(table, 0)) + ops.sum(weights) * ops.mean(bias)
-        return expected - (1 - smoothing) * target - smoothing * uniform
-
-    def _outputs(self) -> keras.Variable:
-        return self.table if self.output_table is None else self.output_table
 
 
 class LSTM(Part):

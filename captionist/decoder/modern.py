@@ -7,7 +7,7 @@ import numpy as np
 from captionist.core.framework import Tensor, keras, ops
 from captionist.decoder.base import Blueprint, Decoder
 from captionist.decoder.flows import Flow, Noise
-from captionist.decoder.layers import LSTM, ImageAttention, Norm, Part, by_region, dense, gelu
+from captionist.decoder.layers import LSTM, ImageAttention, Norm, Part, by_region, dense, gelu, readout
 
 
 class AttentionLSTM(Decoder):
@@ -23,7 +23,7 @@ class AttentionLSTM(Decoder):
         self.regions = dense(self.grid_width, half)
         self.attention = ImageAttention(units, half, half, blueprint.heads)
         self.mix, self.mix_norm = dense(units + half, units), Norm(units)
-        self.readout = dense(units, self.words.readout)
+        self.readout = readout(units, self.words.readout)
 
     def see(self, pooled: Tensor, grid: Tensor, drop: Noise) -> tuple[list[Tensor], list[Tensor]]:
         before, after = ops.split(self.image(drop(pooled, self.rate)), [self.words.size], axis=-1)
@@ -70,7 +70,7 @@ class Transformer(Decoder):
         self.image, self.regions = dense(self.pooled_width, units), dense(self.grid_width, units)
         self.enter = dense(self.words.size, units)
         self.blocks = [TransformerBlock(units, blueprint.heads, self.rate) for _ in range(blueprint.layers)]
-        self.norm, self.readout = Norm(units), dense(units, self.words.readout)
+        self.norm, self.readout = Norm(units), readout(units, self.words.readout)
 
     def see(self, pooled: Tensor, grid: Tensor, drop: Noise) -> tuple[list[Tensor], list[Tensor]]:
         image = self.image(drop(pooled, self.rate))

@@ -62,13 +62,13 @@ class Writer:
         if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
         with self._graphs() as graphs:
-            begin = ensemble([stepper(start, step, self.manifest.contexts, features) for start, step in graphs])
-            found = self._search(begin, features, width)
+            members = [stepper(start, step, self.manifest.contexts, features) for start, step in graphs]
+            found = self._search(members, features, width)
             if best > width:  # Asking for alternatives never changes the caption itself.
-                wider = self._search(begin, features, best)
+                wider = self._search(members, features, best)
                 found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
             wanted = attention and self.manifest.attends
-            maps = follow(begin(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
+            maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
         return [self._caption(each, best, weights) for each, weights in zip(found, maps, strict=True)]
 
     def write_stored(self, store: "Store", images: Sequence[str], attention: bool = False) -> list[Caption]:
@@ -81,14 +81,14 @@ class Writer:
         batches = progress(thread_map(write, starts, min(CORES, 8)), "Captioning", len(starts))
         return [caption for batch in batches for caption in batch]
 
-    def _search(self, begin: Begin, features: Arrays, width: int) -> list[list[Hypothesis]]:
+    def _search(self, members: list[Begin], features: Arrays, width: int) -> list[list[Hypothesis]]:
         decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
-        found = beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
+        found = beam_search(ensemble(members)(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
         if not (self._memory and decoding.samples) or width == 1:
             return found
         near = [self._memory.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
         ranker = Consensus(self._memory.rarity, self.tokenizer.marks, decoding.samples, limit, decoding.repeat_penalty)
-        return ranker.rank(found, begin(), near)
+        return ranker.rank(found, [member() for member in members], near)
 
     def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
         distinct: dict[str, Caption] = {}

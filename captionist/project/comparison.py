@@ -39,12 +39,11 @@ def compare(first: str, second: str, references: Path | None) -> dict[str, Any]:
         for key in keys
         if a.params.get(key) != b.params.get(key)
     ]
-    splits = {}
+    known, splits = a.references | b.references, {}
     for split in [name for name in a.captions | b.captions if name] or [""]:
         ours, theirs = (side.captions.get(split, side.captions.get("", {})) for side in (a, b))
         if len(images := sorted(ours.keys() & theirs.keys())) < 2:
             continue
-        known = a.references | b.references
         if known and not references:
             texts = [known[image] for image in images]
         else:

@@ -28,6 +28,11 @@ def run_tool(project: Path, tool: str, *arguments: str | Path) -> str:
     return done.stdout
 
 
+def refuse_taken(folder: Path, instead: str) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise CaptionistError(f"{folder} is not empty. {instead}")
+
+
 def refuse_replaced(path: Path, project: Path, instead: str) -> None:
     for place in paths.REPLACED:
         if path.resolve().is_relative_to((project / place).resolve()):

@@ -8,7 +8,7 @@ from captionist.core import paths
 from captionist.core.errors import CaptionistError
 from captionist.core.files import atomic, write_text
 from captionist.model.folder import read_manifest
-from captionist.project.layout import refuse_dataset, refuse_replaced
+from captionist.project.layout import refuse_dataset, refuse_replaced, refuse_taken
 
 WORKSPACE = "workspace"
 
@@ -42,8 +42,7 @@ def fetch(project: Path, run: str, path: Path, target: Path) -> None:
 
 def keep_model(project: Path, run: str, folder: Path) -> None:
     """Copy a run's model to where DVC will not replace it."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise CaptionistError(f"{folder} is not empty. Name a new folder.")
+    refuse_taken(folder, "Name a new folder.")
     refuse_replaced(folder, project, "Name another folder, such as ../captioner.")
     refuse_dataset(folder, project)
     if run == WORKSPACE:

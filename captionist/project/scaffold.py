@@ -14,7 +14,7 @@ from captionist.core import paths
 from captionist.core.errors import CaptionistError, say
 from captionist.core.files import read_json, write_json
 from captionist.project.data import check_place, point_at
-from captionist.project.layout import run_tool
+from captionist.project.layout import refuse_taken, run_tool
 from captionist.project.recipes import apply_recipe, recipe_values
 from captionist.project.settings import add_new_params
 
@@ -30,10 +30,7 @@ SETTINGS = ("params.yaml", ".dvc/config")  # Handed out once, and the user's fro
 
 
 def create_project(folder: Path, data: Path | None, recipe: str | None) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise CaptionistError(
-            f"{folder} is not empty. Name a new folder for the project, such as {folder.resolve()}-captioner."
-        )
+    refuse_taken(folder, f"Name a new folder for the project, such as {folder.resolve()}-captioner.")
     if data:
         check_place(data, folder)
     if recipe:

@@ -8,5 +8,11 @@ text: {min_count: 1}
 embeddings: {source: none, size: 256}
 encoder: {name: resnet50}
 model: {architecture: bahdanau, units: 256, dropout: 0.4}
-training: {schedule: warmup, weight_decay: 0.0, label_smoothing: 0.0, select_by: bleu4, patience: 2}
+training:
+  optimiser: adamw
+  shortlist: false
+  schedule: warmup
+  weight_decay: 0.0
+  select_by: bleu4
+  patience: 2
 decoding: {beam_width: 5, repeat_penalty: 0.0, samples: 0, neighbours: 0}

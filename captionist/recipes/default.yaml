@@ -1,8 +1,8 @@
 # An attention LSTM on SigLIP: the best captions for the time.
 # These are all the params that a recipe may set, with the values of a new project.
 epochs: 8
-batch_size: 32
-learning_rate: 0.003
+batch_size: 64
+learning_rate: 0.006
 text:
   lemmas: false
   stop_words: none
@@ -22,15 +22,16 @@ augmentation:
   flip: true
 model:
   architecture: attention-lstm
-  units: 384
+  units: 256
   layers: 2
   heads: 4
-  dropout: 0.2
+  dropout: 0.25
   members: 1
 training:
+  optimiser: muon
+  shortlist: true
   schedule: warmup
-  weight_decay: 0.1
-  label_smoothing: 0.05
+  weight_decay: auto
   select_by: cider
   also_keep: []
   patience: 0
@@ -41,8 +42,8 @@ self_critical:
   learning_rate: 0.0003
   samples: 5
 decoding:
-  beam_width: 8
+  beam_width: 24
   length_penalty: 0.7
   repeat_penalty: 2.0
-  samples: 24
-  neighbours: 8
+  samples: 32
+  neighbours: 16

@@ -9,6 +9,11 @@ encoder: {name: resnet50}
 augmentation: {views: 1}  # The original crops anew each epoch. Each view costs an extraction.
 model: {architecture: inject, units: 512, dropout: 0.5}
 training:
-  {schedule: steps, weight_decay: 0.0, label_smoothing: 0.0, select_by: bleu4, also_keep: [bleu1, bleu2, bleu3, bleu4]}
+  optimiser: adamw
+  shortlist: false
+  schedule: steps
+  weight_decay: 0.0
+  select_by: bleu4
+  also_keep: [bleu1, bleu2, bleu3, bleu4]
 # One change: beam 3 for greedy search, with which its validation CIDEr on Flickr8k is 42.
 decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -8,5 +8,11 @@ text: {min_count: 1, max_words: 40}
 embeddings: {source: none, size: 128}
 encoder: {name: resnet50}
 model: {architecture: merge, units: 256, dropout: 0.0}
-training: {schedule: warmup, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
+training:
+  optimiser: adamw
+  shortlist: false
+  schedule: warmup
+  weight_decay: 0.0
+  select_by: loss
+  patience: 1
 decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -7,6 +7,11 @@ text: {lemmas: true, stop_words: spacy, min_count: 1, max_words: 106}
 embeddings: {source: glove6b, size: 50, trainable: false}
 encoder: {name: xception}
 model: {architecture: concatenate, units: 256, dropout: 0.5}
-training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: last}
+training:
+  optimiser: adamw
+  shortlist: false
+  schedule: constant
+  weight_decay: 0.0
+  select_by: last
 # One change: the penalty on repeats, without which it loops.
 decoding: {beam_width: 1, repeat_penalty: 2.0, samples: 0, neighbours: 0}

@@ -8,5 +8,10 @@ embeddings: {source: none, size: 256}
 encoder: {name: resnet50}
 augmentation: {views: 1}  # The original crops anew each epoch. Each view costs an extraction.
 model: {architecture: inject, units: 512, dropout: 0.0}
-training: {schedule: warmup, weight_decay: 0.0, label_smoothing: 0.0, select_by: last}
+training:
+  optimiser: adamw
+  shortlist: false
+  schedule: warmup
+  weight_decay: 0.0
+  select_by: last
 decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -7,5 +7,11 @@ embeddings: {source: none, size: 128}
 encoder: {name: resnet50}
 model: {architecture: stacked, units: 256, dropout: 0.0}
 # The original does not say which epoch it keeps.
-training: {schedule: constant, weight_decay: 0.0, label_smoothing: 0.0, select_by: loss, patience: 1}
+training:
+  optimiser: adamw
+  shortlist: false
+  schedule: constant
+  weight_decay: 0.0
+  select_by: loss
+  patience: 1
 decoding: {beam_width: 1, repeat_penalty: 0.0, samples: 0, neighbours: 0}

@@ -1,3 +1,4 @@
 # A Transformer decoder with cross-attention, on SigLIP.
-learning_rate: 0.0015
-model: {architecture: transformer, units: 256, layers: 2, dropout: 0.1}
+epochs: 6
+learning_rate: 0.004
+model: {architecture: transformer, layers: 2, dropout: 0.15}

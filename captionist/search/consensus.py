@@ -19,7 +19,8 @@ from captionist.search.steps import Hypothesis, Step
 from captionist.text.tokenizer import START
 
 LEAST_CHANCE = 0.003  # Less likely words change nothing, and are nearly all of the work.
-NEIGHBOURS_WEIGHT = 0.5  # Of the neighbours together, against the samples together.
+NEIGHBOURS_SHARE = 0.4  # Of the evidence. The samples are the rest.
+FLUENCY = 0.15  # The weight of a caption's log-probability, over the beams' mean length. Agreement alone rambles.
 
 
 def scored_words(tokens: Iterable[int], marks: Collection[int]) -> tuple[int, ...]:
@@ -36,19 +37,25 @@ class Consensus:
     repeat_penalty: float
 
     def rank(
-        self, beams: Sequence[Sequence[Hypothesis]], step: Step, neighbours: Sequence[Sequence[Sentence]]
+        self, beams: Sequence[Sequence[Hypothesis]], members: Sequence[Step], neighbours: Sequence[Sequence[Sentence]]
     ) -> list[list[Hypothesis]]:
-        """Each image's beams, best first. `neighbours` has captions for each image, or is empty."""
+        """Each image's beams, best first. `neighbours` has captions for each image, or is empty.
+
+        Each member of an ensemble is sampled on its own: together they would write only what they agree on.
+        """
         candidates = self._ngrams(beams)
-        agreement = self.expected_cider(candidates, step)
+        agreement = np.mean([self.expected_cider(candidates, step, seed) for seed, step in enumerate(members)], axis=0)
         if neighbours:
-            agreement += NEIGHBOURS_WEIGHT * cider(candidates, Ngrams.of(neighbours), self.rarity)
+            agreement += NEIGHBOURS_SHARE * (cider(candidates, Ngrams.of(neighbours), self.rarity) - agreement)
+        lengths = np.bincount(candidates.groups, candidates.lengths) / np.bincount(candidates.groups)
+        likelihoods = np.array([each.log_probability for own in beams for each in own])
+        agreement += FLUENCY * likelihoods / lengths[candidates.groups].clip(1)
         return [
             [own[index] for index in np.argsort(-agreement[candidates.groups == image], kind="stable")]
             for image, own in enumerate(beams)
         ]
 
-    def expected_cider(self, candidates: Ngrams, step: Step) -> np.ndarray:
+    def expected_cider(self, candidates: Ngrams, step: Step, seed: int = 0) -> np.ndarray:
         """Each candidate's mean CIDEr against the decoder's own captions, about.
 
         A reference's n-grams, its norms and its length are taken to be independent.
@@ -63,7 +70,7 @@ class Consensus:
             np.add.at(counts, found, (wanted[found] == keys) * (chances[rows, words] * samples[rows])[:, None])
 
         images = candidates.groups[-1] + 1
-        draws = even_draws(self.samples, self.max_words + 1)
+        draws = even_draws(self.samples, self.max_words + 1, seed)
         drawn = self._ngrams(sample(step, np.broadcast_to(draws, (images, *draws.shape)), self.repeat_penalty, count))
         inverse_norms = np.zeros((len(drawn.lengths), ORDERS))
         inverse_norms[drawn.sentence, drawn.order] = 1 / self.rarity.vectors(drawn)[1].clip(1)

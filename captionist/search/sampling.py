@@ -10,13 +10,13 @@ from captionist.text.tokenizer import END, START
 
 BLOCK = 64
 
-# Is shown each step's rows: their tokens so far, their next word's chances, their images, and how many samples they are.
+# Is shown, for each row of a step: its tokens, its next word's chances, its image, and how many samples share it.
 Watcher = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
 
-def even_draws(samples: int, length: int) -> np.ndarray:
-    """Always the same draws. At each place they cover 0 to 1 evenly, which is less noisy than chance."""
-    random = np.random.default_rng(0)
+def even_draws(samples: int, length: int, seed: int) -> np.ndarray:
+    """Draws that at each place cover 0 to 1 evenly, which is less noisy than chance."""
+    random = np.random.default_rng(seed)
     return (random.random((samples, length)).argsort(axis=0) + random.random((samples, length))) / samples
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from captionist.core.errors import CaptionistError, say
-from captionist.core.parallel import progress
-from captionist.training.batches import Examples
+from captionist.core.parallel import progress, thread_map
+from captionist.training.batches import Captions, Examples
 from captionist.training.checkpoints import Checkpoint
 from captionist.training.learner import Learner
 from captionist.training.objectives import Objective
@@ -89,13 +89,17 @@ def _run_epoch(
 ) -> dict[str, float]:
     batches = examples.epoch(plan.batch_size, [plan.seed, epoch])
     totals, rate = np.zeros(3), 0.0
-    for step, batch in enumerate(progress(batches, f"Epoch {epoch + 1}/{plan.epochs}"), epoch * len(batches)):
-        shards = []
-        for replica in range(learner.replicas):
-            part = batch[replica :: learner.replicas] or batch[:1]
-            features = examples.read(learner.decoder.feature_names, part)
-            captions = [examples.captions[image] for image, _ in part]
-            shards.append(objective(learner, features, captions, [plan.seed, step, replica]))
+
+    def read(batch: Sequence[tuple[str, int]]) -> list[tuple[list[np.ndarray], Captions]]:
+        parts = [batch[replica :: learner.replicas] or batch[:1] for replica in range(learner.replicas)]
+        names = learner.decoder.feature_names
+        return [(examples.read(names, part), [examples.captions[image] for image, _ in part]) for part in parts]
+
+    ahead = thread_map(read, batches, workers=1)  # A store on a slow disk is read while the decoder learns.
+    for step, parts in enumerate(
+        progress(ahead, f"Epoch {epoch + 1}/{plan.epochs}", len(batches)), epoch * len(batches)
+    ):
+        shards = [objective(learner, *part, [plan.seed, step, replica]) for replica, part in enumerate(parts)]
         rate = plan.learning_rate * rate_share(plan.schedule, step, len(batches), plan.epochs, losses)
         totals += learner.learn(shards, rate, plan.seed, step)
         if not totals[0] < 30 * totals[2]:  # NaN, or far worse than guessing among any vocabulary.

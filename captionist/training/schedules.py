@@ -1,10 +1,16 @@
-"""Learning-rate schedules, as shares of `learning_rate`."""
+"""Learning-rate schedules, as shares of `learning_rate`, and the weight decay that suits a data set."""
 
 from collections.abc import Sequence
 
 WARM_UP = 0.06  # Of all steps.
 STEP_EPOCHS, STEP_FACTOR = 5, 0.1
 PLATEAU_FACTOR = 0.5
+DECAY_PER_PASS, MOST_DECAY = 14, 4
+
+
+def weight_decay(wanted: float | str, images: int, batch_size: int) -> float:
+    """For `auto`, the same decay over each pass through the data, or a small set would be learnt by heart."""
+    return min(MOST_DECAY, DECAY_PER_PASS * batch_size / images) if isinstance(wanted, str) else wanted
 
 
 def rate_share(schedule: str, step: int, epoch_steps: int, epochs: int, losses: Sequence[float]) -> float:

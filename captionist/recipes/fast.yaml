@@ -1,0 +1,4 @@
+# Twice as quick to train and to caption, for a few points: smaller images and fewer epochs.
+epochs: 4
+encoder: {size: 160}
+decoding: {beam_width: 12, samples: 16}
