@@ -106,7 +106,10 @@ def test_bfloat16_learns_and_decodes(architecture):
     decoder = build_decoder(blueprint, precision="bfloat16")
     features = [RANDOM.normal(size=shape).astype("float16") for shape in ((2, 6), (2, 4, 6))]
     decoder.adapt(features, RANDOM.normal(size=(9, 8)), np.ones(9))
-    learner, batch = Learner(decoder, Tuning()), pack(features, [[[4, 5, END]], [[6, END]]])
+    learner, batch = (
+        Learner(decoder, Tuning(optimiser="muon", shortlist=True)),
+        pack(features, [[[4, 5, END]], [[6, END]]]),
+    )
     losses = [learner.learn([batch], 0.02, 0, step)[0] for step in range(40)]
     assert decoder.compute_dtype == "bfloat16"
     assert losses[-1] < losses[0] / 4

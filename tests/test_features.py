@@ -18,7 +18,7 @@ from captionist.core.errors import CaptionistError
 from captionist.core.files import file_digest
 from captionist.core.framework import keras
 from captionist.core.scratch import forget, scratch
-from captionist.vision.conversion import converted
+from captionist.vision.conversion import KEPT, converted
 from captionist.vision.encoders import IMAGENET_MEAN, IMAGENET_STD, find_encoder
 from captionist.vision.extraction import extract_features
 from captionist.vision.resizing import resize_images
@@ -82,6 +82,16 @@ def test_a_damaged_conversion_is_made_again(encoder):
     whole = part.read_bytes()
     part.write_bytes(whole[:100])
     assert (converted(find_encoder(encoder, 32)) / part.name).read_bytes() == whole
+
+
+def test_only_the_last_used_conversions_are_kept(encoder):
+    used = converted(find_encoder(encoder, 32))
+    for number in range(20):
+        (used.parent / f"old{number}").mkdir()
+        os.utime(used.parent / f"old{number}", (number, number))
+    assert converted(find_encoder(encoder, 32)) == used
+    assert (used.exists(), (used.parent / "old19").exists(), (used.parent / "old0").exists()) == (True, True, False)
+    assert sum(path.is_dir() for path in used.parent.iterdir()) == KEPT
 
 
 def test_a_full_disk_leaves_no_partial_output(trained, tmp_path):

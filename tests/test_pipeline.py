@@ -76,7 +76,7 @@ def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(pro
     run("dvc", "exp", "run", "--queue", "-n", "queued", "-S", "evaluation.images=2", cwd=project)
     run("dvc", "exp", "run", "--run-all", cwd=project)
     text = run("captionist", "compare", "temp", "queued", cwd=project).stdout
-    assert "decoding.beam_width: 2 -> 8" in text
+    assert "decoding.beam_width: 2 -> 24" in text
     assert "test: 2 images\n  The sets differ" in text
 
 

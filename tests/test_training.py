@@ -16,7 +16,8 @@ from captionist.text.tokenizer import END, SPECIALS, Tokenizer
 from captionist.training.checkpoints import Checkpoint
 from captionist.training.loop import best_epoch
 from captionist.training.objectives import self_critical
-from captionist.training.schedules import rate_share
+from captionist.training.optimisers import orthogonalised
+from captionist.training.schedules import rate_share, weight_decay
 
 TRAIN = (sys.executable, "-m", "stages.train")
 
@@ -93,6 +94,20 @@ def test_schedules():
     assert (np.argmax(warmup), max(warmup[0], warmup[-1]) < 0.1, min(warmup) > 0) == (6, True, True)
     assert [rate_share("steps", step, 10, 20, []) for step in (49, 50, 100)] == pytest.approx([1, 0.1, 0.01])
     assert rate_share("plateau", 40, 10, 9, [3, 2, 2.5, 2.1]) == 0.25
+
+
+def test_a_smaller_set_gets_more_weight_decay_unless_one_is_named():
+    decays = [weight_decay("auto", images, 64) for images in (10, 100, 1000, 10_000)]
+    assert decays[0] == decays[1] > decays[2] == pytest.approx(10 * decays[3])
+    assert weight_decay(0.0, 100, 64) == 0
+
+
+@pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
+def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths(shape):
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
+    evened = left.T @ orthogonalised(np.float32(left * np.geomspace(1, 30, 8) @ right)).numpy() @ right.T
+    assert evened == pytest.approx(np.diag(np.diag(evened)), abs=1e-3)
+    assert np.diag(evened) == pytest.approx(1, abs=0.35)
 
 
 def test_each_criterion_has_its_own_best_epoch():

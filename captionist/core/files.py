@@ -24,6 +24,13 @@ def atomic(path: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def keep_newest(folder: Path, count: int) -> None:
+    """Mark `folder` as just used, and delete all but the `count` last used folders beside it."""
+    folder.touch()
+    for stale in sorted(filter(Path.is_dir, folder.parent.iterdir()), key=os.path.getmtime)[:-count]:
+        shutil.rmtree(stale, ignore_errors=True)
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")

@@ -16,6 +16,7 @@ import diskcache
 from filelock import FileLock
 
 from captionist.core.errors import CaptionistError
+from captionist.core.files import keep_newest
 
 FOLDER = ".scratch"
 SIZE_LIMIT = 16 * 2**30  # For each kind of result, so that quick ones never push out slow ones. The oldest go first.
@@ -38,9 +39,7 @@ def resumable(key: str) -> Iterator[Path]:
     """A folder that outlives an interruption, and goes once the work is done. Only a few are kept."""
     parent = scratch_folder() / "unfinished"
     (parent / key).mkdir(parents=True, exist_ok=True)
-    (parent / key).touch()
-    for stale in sorted(parent.iterdir(), key=os.path.getmtime)[:-UNFINISHED]:
-        shutil.rmtree(stale, ignore_errors=True)
+    keep_newest(parent / key, UNFINISHED)
     with FileLock(parent.parent / f"{key[:2]}.lock"):  # The same experiment, run twice at once, takes turns.
         yield parent / key
         shutil.rmtree(parent / key, ignore_errors=True)

@@ -13,10 +13,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from captionist.core.downloads import user_cache
-from captionist.core.files import atomic, digest, file_digest, read_json, write_json
+from captionist.core.files import atomic, digest, file_digest, keep_newest, read_json, write_json
 from captionist.core.parallel import progress
 from captionist.vision.encoders import EncoderRecord
 
+KEPT = 12  # Converted encoders, of about 100 MB each.
 HERE = Path(__file__).parent
 CODE = (HERE / "conversion.py", HERE / "networks.py", HERE / "siglip.py", HERE.parent / "core/framework.py")
 
@@ -30,6 +31,7 @@ def converted(record: EncoderRecord) -> Path:
             shutil.rmtree(folder, ignore_errors=True)
             with atomic(folder) as partial:
                 _convert(record, partial)
+    keep_newest(folder, KEPT)
     return folder
 
 
