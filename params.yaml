@@ -47,7 +47,7 @@ model:
   layers: 2  # Of the Transformer.
   heads: 4  # Of attention-lstm and the Transformer.
   dropout: 0.25
-  members: 1  # More make an ensemble, at that many times the training and decoding time.
+  members: 2  # Decoders in the ensemble. Training and decoding take that many times as long as for one.
 
 training:
   optimiser: muon  # Or adamw, which needs more epochs.
@@ -68,11 +68,11 @@ self_critical:
   samples: 5  # Captions drawn for each image.
 
 decoding:
-  beam_width: 24  # 1 is greedy.
+  beam_width: 24  # 1 is greedy. A wide beam pays only with consensus, as more to choose from.
   length_penalty: 0.7  # From 0, which favours short captions, to 1.
   repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
   samples: 32  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
-  neighbours: 16  # Similar training images whose captions join that consensus. The model then holds those captions.
+  neighbours: 30  # Similar training images whose captions join that consensus. The model then holds those captions.
 
 evaluation:
   images: null  # Score only the first so many of each split, for a quick look.

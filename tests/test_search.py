@@ -132,8 +132,18 @@ def test_consensus_weighs_samples_and_neighbours(tmp_path):
     )
     beams = [Hypothesis(words, 0) for words in ((B, END), (A, C, END), (A, B, END))]
     consensus = Consensus(memory.rarity, (), 10, 6, 0)
-    assert consensus.rank([beams], [begin()], [])[0][0] == beams[2]
-    assert consensus.rank([beams], [begin()], [memory.nearest(np.eye(3)[0], 1)])[0][0] == beams[1]
+    assert consensus.rank([[beams]], [begin()], [])[0][0] == beams[2]
+    assert consensus.rank([[beams]], [begin()], [memory.nearest(np.eye(3)[0], 1)])[0][0] == beams[1]
+
+
+def test_consensus_chooses_among_all_members_proposals_by_all_their_samples():
+    def member(chances):
+        return chain(table({START: chances} | {word: {END: 1} for word in (A, B, C)}))()
+
+    proposals = [[[Hypothesis((A, END), -1)]], [[Hypothesis((B, END), -1), Hypothesis((A, END), -3)]]]
+    members = [member({A: 0.55, B: 0.45}), member({B: 0.9, A: 0.1})]
+    ranked = Consensus(Rarity.of(Ngrams.of([[(END,)]] * 9)), (), 4, 3, 0).rank(proposals, members, [])
+    assert ranked == [[Hypothesis((B, END), -1), Hypothesis((A, END), -2)]]
 
 
 def test_a_word_that_was_never_drawn_still_counts_by_its_chance():

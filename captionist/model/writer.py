@@ -17,11 +17,11 @@ from captionist.model import folder as layout
 from captionist.model.folder import graph_paths, read_manifest
 from captionist.search.beam import beam_search
 from captionist.search.consensus import Consensus
+from captionist.search.memory import Memory
 from captionist.search.steps import Arrays, Begin, Hypothesis, ensemble, follow, stepper
 from captionist.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from captionist.search.memory import Memory
     from captionist.vision.store import Store
 
 MAX_BEAM_WIDTH = 100
@@ -48,11 +48,7 @@ class Writer:
         self.tokenizer = Tokenizer.load(folder / layout.TOKENIZER)
         self._files = [[path.read_bytes() for path in graph_paths(folder, n)] for n in range(self.manifest.members)]
         self._idle: LifoQueue[list[list[Graph]]] = LifoQueue()
-        self._memory: Memory | None = None
-        if self.manifest.decoding.samples:
-            from captionist.search import memory
-
-            self._memory = memory.Memory.load(folder / layout.MEMORY)
+        self._memory = Memory.load(folder / layout.MEMORY) if self.manifest.decoding.samples else None
 
     def write(
         self, features: Arrays, beam_width: int | None = None, best: int = 1, attention: bool = False
@@ -83,12 +79,15 @@ class Writer:
 
     def _search(self, members: list[Begin], features: Arrays, width: int) -> list[list[Hypothesis]]:
         decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
-        found = beam_search(ensemble(members)(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
+
+        def beams(begin: Begin) -> list[list[Hypothesis]]:
+            return beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
+
         if not (self._memory and decoding.samples) or width == 1:
-            return found
+            return beams(ensemble(members))
         near = [self._memory.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
         ranker = Consensus(self._memory.rarity, self.tokenizer.marks, decoding.samples, limit, decoding.repeat_penalty)
-        return ranker.rank(found, [member() for member in members], near)
+        return ranker.rank([*map(beams, members)], [member() for member in members], near)
 
     def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
         distinct: dict[str, Caption] = {}

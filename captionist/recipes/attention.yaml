@@ -7,7 +7,7 @@ learning_rate: 0.001
 text: {min_count: 1}
 embeddings: {source: none, size: 256}
 encoder: {name: resnet50}
-model: {architecture: bahdanau, units: 256, dropout: 0.4}
+model: {architecture: bahdanau, units: 256, dropout: 0.4, members: 1}
 training:
   optimiser: adamw
   shortlist: false

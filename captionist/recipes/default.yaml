@@ -26,7 +26,7 @@ model:
   layers: 2
   heads: 4
   dropout: 0.25
-  members: 1
+  members: 2
 training:
   optimiser: muon
   shortlist: true
@@ -46,4 +46,4 @@ decoding:
   length_penalty: 0.7
   repeat_penalty: 2.0
   samples: 32
-  neighbours: 16
+  neighbours: 30

@@ -7,7 +7,7 @@ learning_rate: 0.001  # Adam's default.
 text: {min_count: 1, max_words: 40}
 embeddings: {source: none, size: 128}
 encoder: {name: resnet50}
-model: {architecture: merge, units: 256, dropout: 0.0}
+model: {architecture: merge, units: 256, dropout: 0.0, members: 1}
 training:
   optimiser: adamw
   shortlist: false

@@ -6,7 +6,7 @@ learning_rate: 0.001
 text: {lemmas: true, stop_words: spacy, min_count: 1, max_words: 106}
 embeddings: {source: glove6b, size: 50, trainable: false}
 encoder: {name: xception}
-model: {architecture: concatenate, units: 256, dropout: 0.5}
+model: {architecture: concatenate, units: 256, dropout: 0.5, members: 1}
 training:
   optimiser: adamw
   shortlist: false

@@ -7,7 +7,7 @@ text: {min_count: 4}
 embeddings: {source: none, size: 256}
 encoder: {name: resnet50}
 augmentation: {views: 1}  # The original crops anew each epoch. Each view costs an extraction.
-model: {architecture: inject, units: 512, dropout: 0.0}
+model: {architecture: inject, units: 512, dropout: 0.0, members: 1}
 training:
   optimiser: adamw
   shortlist: false

@@ -5,7 +5,7 @@ learning_rate: 0.001
 text: {min_count: 1, max_words: 40}
 embeddings: {source: none, size: 128}
 encoder: {name: resnet50}
-model: {architecture: stacked, units: 256, dropout: 0.0}
+model: {architecture: stacked, units: 256, dropout: 0.0, members: 1}
 # The original does not say which epoch it keeps.
 training:
   optimiser: adamw

@@ -39,9 +39,10 @@ def length_penalty(gaps: np.ndarray) -> np.ndarray:
     return np.exp(-(gaps**2) / (2 * SIGMA**2))
 
 
-def cider(candidates: Ngrams, references: Ngrams, rarity: Rarity) -> np.ndarray:
-    """Each candidate's score, from 0 to 10, against its group's references."""
-    shares = 1 / np.bincount(references.groups)[references.groups]
+def cider(candidates: Ngrams, references: Ngrams, rarity: Rarity, shares: np.ndarray | None = None) -> np.ndarray:
+    """Each candidate's score, from 0 to 10, against its group's references, weighted by `shares` or equally."""
+    if shares is None:
+        shares = 1 / np.bincount(references.groups)[references.groups]
     weights, norms = rarity.vectors(candidates)
     reference_weights, reference_norms = rarity.vectors(references)
     scaled = reference_weights / reference_norms * shares[references.sentence]

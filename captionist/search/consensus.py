@@ -7,20 +7,26 @@ A sample is more than the words that were drawn. At each of its places, every wo
 come next counts by its chance, which makes one sample worth about four.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from statistics import fmean
 
 import numpy as np
 
 from captionist.scoring.cider import Rarity, cider, length_penalty
-from captionist.scoring.ngrams import ORDERS, Ngrams, Sentence, continued
+from captionist.scoring.ngrams import ORDERS, Ngrams, continued
+from captionist.search.memory import Neighbours
 from captionist.search.sampling import even_draws, sample
 from captionist.search.steps import Hypothesis, Step
 from captionist.text.tokenizer import START
 
 LEAST_CHANCE = 0.003  # Less likely words change nothing, and are nearly all of the work.
 NEIGHBOURS_SHARE = 0.4  # Of the evidence. The samples are the rest.
-FLUENCY = 0.15  # The weight of a caption's log-probability, over the beams' mean length. Agreement alone rambles.
+FLUENCY = 0.3  # The weight of a caption's log-probability, over the beams' mean length. Agreement alone rambles.
+
+Beams = Sequence[Sequence[Hypothesis]]  # For each image.
 
 
 def scored_words(tokens: Iterable[int], marks: Collection[int]) -> tuple[int, ...]:
@@ -37,16 +43,20 @@ class Consensus:
     repeat_penalty: float
 
     def rank(
-        self, beams: Sequence[Sequence[Hypothesis]], members: Sequence[Step], neighbours: Sequence[Sequence[Sentence]]
+        self, proposals: Sequence[Beams], members: Sequence[Step], neighbours: Sequence[Neighbours]
     ) -> list[list[Hypothesis]]:
-        """Each image's beams, best first. `neighbours` has captions for each image, or is empty.
+        """For each image, what all members propose, best first. `neighbours` may be empty.
 
-        Each member of an ensemble is sampled on its own: together they would write only what they agree on.
+        Each member of an ensemble searches and is sampled on its own. As one decoder they would write only what
+        they agree on, which leaves less to choose from and scores no better than a single member.
         """
+        beams = [_merged(chain.from_iterable(own)) for own in zip(*proposals, strict=True)]
         candidates = self._ngrams(beams)
         agreement = np.mean([self.expected_cider(candidates, step, seed) for seed, step in enumerate(members)], axis=0)
         if neighbours:
-            agreement += NEIGHBOURS_SHARE * (cider(candidates, Ngrams.of(neighbours), self.rarity) - agreement)
+            captions, shares = zip(*neighbours, strict=True)
+            near = cider(candidates, Ngrams.of(captions), self.rarity, np.concatenate(shares))
+            agreement += NEIGHBOURS_SHARE * (near - agreement)
         lengths = np.bincount(candidates.groups, candidates.lengths) / np.bincount(candidates.groups)
         likelihoods = np.array([each.log_probability for own in beams for each in own])
         agreement += FLUENCY * likelihoods / lengths[candidates.groups].clip(1)
@@ -82,7 +92,7 @@ class Consensus:
         gaps = candidates.lengths[:, None] - drawn.lengths.reshape(images, -1)[candidates.groups]
         return np.bincount(candidates.sentence, terms, len(gaps)) * length_penalty(gaps).mean(axis=1) * (10 / ORDERS)
 
-    def _ngrams(self, found: Sequence[Sequence[Hypothesis]]) -> Ngrams:
+    def _ngrams(self, found: Beams) -> Ngrams:
         return Ngrams.of([[scored_words(each.tokens, self.marks) for each in own] for own in found])
 
     def _last_words(self, history: np.ndarray) -> np.ndarray:
@@ -90,3 +100,11 @@ class Consensus:
         history = np.pad(history, ((0, 0), (ORDERS, 0)), constant_values=START)
         marks_first = np.argsort(~np.isin(history, list(self.marks)), axis=1, kind="stable")
         return np.take_along_axis(history, marks_first[:, 1 - ORDERS :], axis=1)
+
+
+def _merged(found: Iterable[Hypothesis]) -> list[Hypothesis]:
+    """Each caption once, with the mean of its log-probabilities."""
+    seen = defaultdict(list)
+    for each in found:
+        seen[each.tokens].append(each.log_probability)
+    return [Hypothesis(tokens, fmean(values)) for tokens, values in seen.items()]

@@ -7,6 +7,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
 import numpy as np
@@ -15,6 +16,12 @@ from captionist.scoring.cider import Rarity
 from captionist.scoring.ngrams import Ngrams, Sentence
 
 MAX_REMEMBERED = 20_000  # Images, which bounds the model's size and the search's time.
+NEAREST = 4  # After this many neighbours, one weighs half as much as the first.
+
+
+class Neighbours(NamedTuple):
+    captions: list[Sentence]
+    shares: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -24,11 +31,12 @@ class Memory:
     vectors: np.ndarray  # (images, width), centred and of length one.
     captions: Sequence[Sequence[Sentence]]
 
-    def nearest(self, features: np.ndarray, count: int) -> list[Sentence]:
-        """The captions of the `count` training images that are most like one image."""
+    def nearest(self, features: np.ndarray, count: int) -> Neighbours:
+        """The captions of the `count` training images that are most like one image. Nearer ones weigh more."""
         similarities = np.einsum("ij,j->i", self.vectors, _pooled(features) - self.centre)
-        order = np.argsort(-similarities, kind="stable")
-        return [caption for image in order[:count] for caption in self.captions[image]]
+        groups = [self.captions[image] for image in np.argsort(-similarities, kind="stable")[:count]]
+        weights = np.array([1 / (rank + NEAREST) for rank, group in enumerate(groups) for _ in group])
+        return Neighbours([caption for group in groups for caption in group], weights / weights.sum())
 
     @classmethod
     def load(cls, path: Path) -> "Memory":
