@@ -1,6 +1,6 @@
 # Every setting of the pipeline. Edit it and run `dvc repro`, or try one with `dvc exp run -S key=value`.
 
-epochs: 8  # More gain nothing on Flickr8k. The best epoch is kept.
+epochs: 8  # Of each member of the ensemble. The best epoch is kept.
 batch_size: 64  # Images, each with all its captions.
 learning_rate: 0.006  # The peak of the schedule.
 seed: 0  # Of the weights, dropout and the order of batches. It never changes the splits.

@@ -20,7 +20,14 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared/data"
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 220)}
-QUICK = {"epochs": 2, "model.units": 32, "embeddings.size": 16, "learning_rate": 0.01, "encoder.size": 32}
+QUICK = {
+    "epochs": 2,
+    "model.members": 1,
+    "model.units": 32,
+    "embeddings.size": 16,
+    "learning_rate": 0.01,
+    "encoder.size": 32,
+}
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real data sets are not beside this checkout")
 

@@ -55,7 +55,8 @@ def assert_steps_equal_teacher_forcing(project):
 
 @pytest.mark.parametrize("recipe", recipe_summaries())
 def test_each_recipe_trains_saves_loads_and_captions(tmp_path, colours, encoder, recipe):
-    project = new_project(tmp_path / "p", colours, encoder, recipe, {"epochs": 5, "batch_size": 8})
+    params = {"epochs": 5, "batch_size": 8, "model.members": min(2, recipe_values(recipe)["model.members"])}
+    project = new_project(tmp_path / "p", colours, encoder, recipe, params)
     if recipe_values(recipe)["embeddings.source"] == "glove6b":
         write_files(tmp_path, {"v.txt": "red 1 0 0\ngreen 0 1 0\nblue 0 0 1\n"})
         set_params(project, {"embeddings.file": str(tmp_path / "v.txt")})
