@@ -63,7 +63,7 @@ training:
   precision: auto  # bfloat16 where the hardware has it, otherwise float32. Or name one.
 
 self_critical:
-  epochs: 0  # Further epochs that reward CIDEr directly. One is kept only if validation improves.
+  epochs: 0  # Further epochs that reward CIDEr directly. They help greedy search, and not consensus.
   learning_rate: 0.0003
   samples: 5  # Captions drawn for each image.
 

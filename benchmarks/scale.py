@@ -51,7 +51,7 @@ def growth(setting: Setting) -> Iterator[Row]:
         project,
         {f"encoder.{key}": value for key, value in read_yaml(setting.project / paths.PARAMS)["encoder"].items()},
     )
-    shutil.copytree(scratch_folder(setting.project), scratch_folder(project))
+    shutil.copytree(scratch_folder(setting.project) / "features", scratch_folder(project) / "features")
     process(*REPRO, "extract_features", cwd=project)
     for number, (name, size) in enumerate((("500×375", WEB), ("12 megapixels", CAMERA))):
         sources = _generated(setting.scratch / "new", range(number * MORE, (number + 1) * MORE))

@@ -10,11 +10,12 @@ from captionist.core import paths
 from captionist.core.files import read_json, write_json
 from captionist.core.framework import tf
 from captionist.core.params import load_params
-from captionist.decoder.base import Blueprint
+from captionist.decoder.base import Blueprint, Decoder
 from captionist.model.writer import Writer
 from captionist.training.batches import Captions, pack
 from captionist.training.hardware import choose_precision
 from captionist.training.learner import Learner, Tuning
+from captionist.training.optimisers import ROUNDS
 from captionist.training.runs import Material, Run, new_decoder
 from captionist.vision.encoders import find_encoder
 from captionist.vision.store import Store
@@ -48,7 +49,7 @@ def run(setting: Setting) -> Iterator[Row]:
         "One epoch", seconds * scale, "the same decoder in PyTorch", setting.peer("torch_decoder.py", job) * scale
     )
     peak = _peak(precision)
-    least = sum(_operations(trained.blueprint, batch) for batch in captions) / peak
+    least = sum(_operations(trained.blueprint, decoder, tuning, batch) for batch in captions) / peak
     notes = f"peak {peak / 1e9:.0f} GFLOP/s"
     yield Row("One step", seconds / len(captions), "its matrix products at the peak", least / len(captions), notes)
 
@@ -70,12 +71,15 @@ def _peak(precision: str, side: int = 2048) -> float:
     return 2 * side**3 / min(timed(lambda: tf.matmul(matrix, matrix).numpy()) for _ in range(10))
 
 
-def _operations(blueprint: Blueprint, batch: Captions) -> int:
+def _operations(blueprint: Blueprint, decoder: Decoder, tuning: Tuning, batch: Captions) -> int:
     """Of an attention LSTM's step. A product is done three times, or twice where its input is the features."""
     units, half, size = blueprint.units, blueprint.units // 2, blueprint.embedding_size
-    regions, width = blueprint.features["grid"]
-    word = (
-        4 * units * (size + units) + units * (units + 2 * half) + 2 * regions * half + size * (units + blueprint.words)
-    )
+    (regions, width), targets = blueprint.features["grid"], pack([], batch).targets
+    words = len(decoder.words.shortlist(targets, [0, 0])[0].bias) if tuning.shortlist else blueprint.words
+    word = 4 * units * (size + units) + units * (units + 2 * half) + 2 * regions * half + size * (units + words)
     image = 2 * width * (size + units + regions * half) + 3 * regions * 2 * half * half
-    return 2 * (3 * word * sum(len(caption) for captions in batch for caption in captions) + image * len(batch))
+    matrices = [
+        sorted(each.shape) for each in decoder.trainable_weights if each.ndim == 2 and each.shape[0] != blueprint.words
+    ]
+    muon = sum(ROUNDS * short**2 * (2 * long + short) for short, long in matrices)
+    return 2 * (3 * word * len(targets) + image * len(batch) + muon * (tuning.optimiser == "muon"))

@@ -29,9 +29,8 @@ def table_source(table: Table, file: str, index: ImageIndex, hints: Hints, layou
         if columns.split is not None:
             splits = [split_named(_text(cells, columns.split)) or UNNAMED]
         elif columns.flags:
-            splits = [name for column, name in columns.flags.items() if _text(cells, column).lower() in TRUE] or [
-                UNNAMED
-            ]
+            ticked = [name for column, name in columns.flags.items() if _text(cells, column).lower() in TRUE]
+            splits = ticked or [UNNAMED]
         else:
             splits = [split_named(table.name)]
         source.listed += [Row(image, "", file, line, split) for split in splits[1 if columns.captions else 0 :]]

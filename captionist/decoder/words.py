@@ -72,9 +72,8 @@ class Words(Part):
         """
         table, bias = self.output()
         wanted = tf.math.unsorted_segment_sum(tf.ones_like(targets), targets, bias.shape[0]) > 0
-        chances = ops.where(
-            wanted, 1.0, ops.minimum(1.0, COMMONEST / ops.cumsum(tf.ones_like(bias)))
-        )  # Ids go by frequency.
+        ranks = ops.cumsum(tf.ones_like(bias))  # Ids go by frequency.
+        chances = ops.where(wanted, 1.0, ops.minimum(1.0, COMMONEST / ranks))
         drawn = tf.random.stateless_uniform(bias.shape, seed) < chances
         places, words = tf.cumsum(ops.cast(drawn, "int32"), exclusive=True), tf.where(drawn)[:, 0]
         return Output(tf.gather(table, words), tf.gather(bias - ops.log(chances), words)), tf.gather(places, targets)

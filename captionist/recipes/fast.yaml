@@ -1,4 +1,4 @@
-# Twice as quick to train and to caption, for a few points: smaller images, one decoder, fewer epochs.
+# A quick first model, at a clear cost in scores: smaller images, one decoder, fewer epochs.
 epochs: 4
 encoder: {size: 160}
 model: {members: 1}

@@ -48,7 +48,7 @@ class Consensus:
         """For each image, what all members propose, best first. `neighbours` may be empty.
 
         Each member of an ensemble searches and is sampled on its own. As one decoder they would write only what
-        they agree on, which leaves less to choose from and scores no better than a single member.
+        they agree on, which leaves less to choose from.
         """
         beams = [_merged(chain.from_iterable(own)) for own in zip(*proposals, strict=True)]
         candidates = self._ngrams(beams)

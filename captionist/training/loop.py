@@ -96,9 +96,8 @@ def _run_epoch(
         return [(examples.read(names, part), [examples.captions[image] for image, _ in part]) for part in parts]
 
     ahead = thread_map(read, batches, workers=1)  # A store on a slow disk is read while the decoder learns.
-    for step, parts in enumerate(
-        progress(ahead, f"Epoch {epoch + 1}/{plan.epochs}", len(batches)), epoch * len(batches)
-    ):
+    label = f"Epoch {epoch + 1}/{plan.epochs}"
+    for step, parts in enumerate(progress(ahead, label, len(batches)), epoch * len(batches)):
         shards = [objective(learner, *part, [plan.seed, step, replica]) for replica, part in enumerate(parts)]
         rate = plan.learning_rate * rate_share(plan.schedule, step, len(batches), plan.epochs, losses)
         totals += learner.learn(shards, rate, plan.seed, step)

@@ -1,4 +1,4 @@
-"""Updates of one weight, in place. Keras's optimisers make ten passes over each, and these make two or three."""
+"""Updates of one weight, in place. Keras's Adam makes ten passes over a weight, and TensorFlow's fused one fewer."""
 
 from collections.abc import Sequence
 
