@@ -86,7 +86,7 @@ def test_a_wrong_param_is_named_with_its_choices(tmp_path, old, new, message):
 
 
 def test_a_rate_as_dvc_writes_it_is_a_number(tmp_path):
-    write_files(tmp_path, {"params.yaml": (ROOT / "params.yaml").read_text().replace("rate: 0.003", "rate: 1e-05")})
+    write_files(tmp_path, {"params.yaml": (ROOT / "params.yaml").read_text().replace("rate: 0.006", "rate: 1e-05")})
     assert load_params(tmp_path / "params.yaml").learning_rate == 1e-5
 
 
