@@ -14,6 +14,7 @@ from typing import Any
 from captionist.core import paths
 from captionist.core.files import read_json
 from captionist.core.params import load_params
+from captionist.text.cleaning import targets_of
 
 PEERS = Path(__file__).parent / "peers"
 CAPTIONIST = (sys.executable, "-m", "captionist")
@@ -32,7 +33,7 @@ class Setting:
 
     def training_texts(self) -> list[str]:
         cleaned, splits = read_json(self.project / paths.CLEANED), read_json(self.project / paths.SPLITS)
-        return [each["target"] for image in splits["train"] for each in cleaned[image]]
+        return [text for texts in targets_of(cleaned, splits["train"]).values() for text in texts]
 
     def peer(self, script: str, *arguments: str | Path) -> Any:
         """The JSON that a script prints, run in the peers' own environment."""

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 WEB, CAMERA = (500, 375), (4000, 3000)  # Flickr8k's own size, and 12 megapixels.
-GRAIN = 4  # Of 255. Without a sensor's noise, an enlarged image is a tenth of the bytes and quick to decode.
+GRAIN = 4  # Of 255. Without a sensor's noise, an enlarged image is unusually small and quick to decode.
 
 
 def enlarged(images: Sequence[Path], size: tuple[int, int], folder: Path) -> list[Path]:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 
 from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process
+from benchmarks.peers import tutorial
 from captionist.core import paths
 
 
@@ -23,8 +24,5 @@ def cold(setting: Setting) -> Iterator[Row]:
     process(*CAPTIONIST, "init", project, cwd=setting.scratch)
     shutil.copyfile(setting.project / paths.PARAMS, project / paths.PARAMS)
     seconds, memory = process(*REPRO, cwd=project, env={"CAPTIONIST_CACHE": str(setting.scratch / "cache")})
-
-    from benchmarks.peers import tutorial
-
     theirs = tutorial.feature_seconds(setting.images()) + tutorial.epoch_seconds(setting.training_texts())
     yield Row("The whole pipeline, cold", seconds, "the tutorial's features and first epoch", theirs, memory)

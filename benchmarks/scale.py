@@ -15,6 +15,7 @@ from PIL import Image
 
 from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process
 from benchmarks.photos import CAMERA, WEB, enlarged
+from benchmarks.tiny import tiny_encoder
 from captionist.core import paths
 from captionist.core.files import read_json
 from captionist.core.params import read_yaml
@@ -26,7 +27,8 @@ MORE = 50
 
 
 def run(setting: Setting) -> Iterator[Row]:
-    captions, encoder = list(read_json(setting.project / paths.CAPTIONS).values()), _tiny_encoder(setting.scratch)
+    captions = list(read_json(setting.project / paths.CAPTIONS).values())
+    encoder = tiny_encoder(setting.scratch / "encoder")
     for times in (1, 10):
         data, project = setting.scratch / f"data{times}", setting.scratch / f"project{times}"
         _add(data, _generated(data, range(times * len(captions))), captions)
@@ -73,19 +75,6 @@ def _add(data: Path, images: Sequence[Path], captions: Sequence[Sequence[str]]) 
     with (data / "captions.csv").open("a", encoding="utf-8", newline="") as file:
         rows = [(image.name, text) for image, texts in zip(images, cycle(captions)) for text in texts]
         csv.writer(file).writerows(rows if file.tell() else [("image", "caption"), *rows])
-
-
-def _tiny_encoder(folder: Path) -> str:
-    from captionist.core.framework import keras
-
-    import keras_hub  # isort: skip
-
-    keras.utils.set_random_seed(0)
-    keras_hub.models.ResNetBackbone([64], [3], [64, 32], [1, 1], [1, 2], "basic_block").save_to_preset(
-        str(folder / "e")
-    )
-    keras_hub.layers.ResNetImageConverter(image_size=(32, 32), scale=1 / 255).save_to_preset(str(folder / "e"))
-    return f"keras-hub:{folder / 'e'}"
 
 
 def _disk(project: Path) -> str:

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
-sys.path.insert(0, str(ROOT))  # For `stages`, which is not installed.
+sys.path.insert(0, str(ROOT))  # For `stages` and `benchmarks`, which are not installed.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,16 +25,9 @@ def _environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    """The name of a tiny ResNet with random weights, saved as a KerasHub preset."""
-    from captionist.core.framework import keras
+    from benchmarks.tiny import tiny_encoder
 
-    folder = tmp_path_factory.mktemp("encoder")
-    import keras_hub
-
-    keras.utils.set_random_seed(0)
-    keras_hub.models.ResNetBackbone([64], [3], [64, 32], [1, 1], [1, 2], "basic_block").save_to_preset(str(folder))
-    keras_hub.layers.ResNetImageConverter(image_size=(32, 32), scale=1 / 255).save_to_preset(str(folder))
-    return f"keras-hub:{folder}"
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture(scope="session")
