@@ -1,10 +1,20 @@
 # Folders of the library are deps as a whole. Stages run as modules, so that queued runs use their own copy.
+# Outputs that hold images, their features or captions are never pushed to a remote.
 stages:
+  locate:
+    cmd: python -m stages.locate
+    deps: [stages/locate.py, captionist/core, captionist/project]
+    params: [data.path, text.spacy_model, embeddings.file, encoder.name, encoder.weights]
+    outs:
+      # Uncached and ignored by git, so that this stage runs in each queued run's fresh copy of the project.
+      - data/derived/located.txt: {cache: false}
+
   fetch:
     cmd: python -m stages.fetch
-    deps: [stages/fetch.py, captionist/core, captionist/dataset]
+    deps: [stages/fetch.py, captionist/core, captionist/dataset, data/derived/located.txt]
     params: [data.path, data.builtin]
-    outs: [data/builtin]
+    outs:
+      - data/derived/builtin: {push: false}
 
   ingest:
     cmd: python -m stages.ingest
@@ -12,24 +22,37 @@ stages:
       - stages/ingest.py
       - captionist/core
       - captionist/dataset
+      - data/derived/builtin
       - ${data.path}
     params: [data]
-    outs: [data/derived/captions.json, data/derived/images.json, data/derived/splits.json, data/derived/problems.txt]
+    outs:
+      - data/derived/captions.json: {push: false}
+      - data/derived/images.json: {push: false}
+      - data/derived/splits.json: {push: false}
+      - data/derived/problems.txt: {push: false}
     metrics:
       - metrics/data.json: {cache: false}
 
   clean_captions:
     cmd: python -m stages.clean_captions
-    deps: [stages/clean_captions.py, captionist/core, captionist/text, data/derived/captions.json]
+    deps: [stages/clean_captions.py, captionist/core, captionist/text, data/derived/captions.json, data/derived/links/spacy_model]
     params: [language, text.lemmas, text.stop_words, text.spacy_model]
-    outs: [data/derived/cleaned.json]
+    outs:
+      - data/derived/cleaned.json: {push: false}
 
   resize_images:
     cmd: python -m stages.resize_images
     # images.json holds each image's checksum, which this stage verifies as it reads.
-    deps: [stages/resize_images.py, captionist/core, captionist/vision, data/derived/images.json]
-    params: [data.path, encoder.name, encoder.size]
-    outs: [data/derived/resized.h5]
+    deps:
+      - stages/resize_images.py
+      - captionist/core
+      - captionist/vision
+      - data/derived/images.json
+      - data/derived/links/preset
+      - ${encoder.weights}
+    params: [data.path, encoder.name, encoder.size, encoder.weights]
+    outs:
+      - data/derived/resized.h5: {push: false}
 
   extract_features:
     cmd: python -m stages.extract_features
@@ -38,9 +61,12 @@ stages:
       - captionist/core
       - captionist/vision
       - data/derived/resized.h5
+      - data/derived/links/preset
       - ${encoder.weights}
     params: [encoder]
-    outs: [data/derived/features.h5]
+    outs:
+      - data/derived/features.h5: {push: false}
+      - data/derived/encoder
 
   extract_views:
     cmd: python -m stages.extract_views
@@ -50,15 +76,18 @@ stages:
       - captionist/vision
       - data/derived/resized.h5
       - data/derived/splits.json
+      - data/derived/links/preset
       - ${encoder.weights}
     params: [encoder, augmentation]
-    outs: [data/derived/views.h5]
+    outs:
+      - data/derived/views.h5: {push: false}
 
   build_tokenizer:
     cmd: python -m stages.build_tokenizer
     deps: [stages/build_tokenizer.py, captionist/core, captionist/text, data/derived/cleaned.json, data/derived/splits.json]
     params: [text.min_count, text.max_words]
-    outs: [data/derived/tokenizer.json]
+    outs:
+      - data/derived/tokenizer.json: {push: false}
     metrics:
       - metrics/vocabulary.json: {cache: false}
 
@@ -73,7 +102,8 @@ stages:
       - data/derived/tokenizer.json
       - ${embeddings.file}
     params: [embeddings.source, embeddings.file, embeddings.size]
-    outs: [data/derived/embeddings.npy]
+    outs:
+      - data/derived/embeddings.npy: {push: false}
     metrics:
       - metrics/embeddings.json: {cache: false}
 
@@ -94,6 +124,7 @@ stages:
       - data/derived/embeddings.npy
       - data/derived/features.h5
       - data/derived/views.h5
+      - data/derived/links/preset
       - ${encoder.weights}
     params: [epochs, batch_size, learning_rate, seed, embeddings.trainable, encoder, model, training]
     outs: [data/derived/trained]
@@ -119,6 +150,7 @@ stages:
       - data/derived/features.h5
       - data/derived/views.h5
       - data/derived/trained
+      - data/derived/links/preset
       - ${encoder.weights}
     params: [self_critical, batch_size, seed, encoder, training.select_by, training.also_keep, training.encoder_rate]
     outs: [data/derived/refined]
@@ -141,7 +173,9 @@ stages:
       - data/derived/splits.json
       - data/derived/tokenizer.json
       - data/derived/features.h5
+      - data/derived/encoder
       - data/derived/refined
+      - data/derived/links/preset
       - ${encoder.weights}
     params: [decoding, encoder, training.select_by, training.also_keep]
     outs: [model]
@@ -162,7 +196,9 @@ stages:
       - data/derived/features.h5
       - model
     params: [evaluation, text.lemmas, text.stop_words]
-    outs: [data/predictions.json, data/derived/evaluation.json]
+    outs:
+      - data/predictions.json
+      - data/derived/evaluation.json: {push: false}
     metrics:
       - metrics/scores.json: {cache: false}
       - metrics/diagnostics.json: {cache: false}
@@ -189,7 +225,8 @@ stages:
       - metrics/diagnostics.json
       - model
     params: [data.path]
-    outs: [report]
+    outs:
+      - report: {push: false}
 
 plots:
   - Loss: {x: epoch, y: {metrics/history.csv: [loss, val_loss]}}

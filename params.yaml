@@ -7,12 +7,15 @@ seed: 0  # Of the weights, dropout and the order of batches. It never changes th
 language: en  # Of the captions, as an ISO 639-1 code. It chooses lemmas and stop words.
 
 data:
-  path: data/builtin  # The data set's folder. `captionist data PATH` sets it.
-  builtin: demo  # What data/builtin holds: demo (drawn scenes) or flickr8k (a 1.1 GB download).
+  path: data/input  # The folder of images and captions. It is only ever read. `captionist data PATH` sets it.
+  builtin: demo  # What is used while data/input is empty: demo (drawn scenes) or flickr8k (a 1.1 GB download).
   captions: null  # The caption file within the folder, or a pattern, if there is a choice.
   image_column: null  # Only needed where a table is ambiguous.
   caption_column: null  # The same. Part several with commas.
   group: null  # A column, or `folder`: images that share it share a split.
+  splits: given  # Honour the splits that the data set gives. Or ignore them, and split afresh.
+  unlisted: auto  # Images that the lists of splits leave out: train or skip. auto skips up to 5%, and stops at more.
+  find_copies: true  # Keep re-saved and resized copies in one split. Identical files always are.
   limit: null  # At most this many images, for a quick run.
   val_share: 0.1  # Where no validation split is given.
   test_share: 0.1  # Where no splits are given.
@@ -32,9 +35,9 @@ embeddings:
 
 encoder:
   name: siglip  # Or resnet50, dinov2, xception, keras-hub:PRESET.
-  size: auto  # Pixels each way. auto: what the encoder was trained on.
+  size: auto  # Pixels each way, in whole patches. auto: what the encoder was trained on.
   precision: auto  # int8 or float32, which can use a GPU. auto: int8 for siglip, float32 for the others.
-  weights: data/none  # A local copy of the weights, in place of the download.
+  weights: data/none  # A folder with a local copy of the weights, in place of the download.
   tuned_blocks: 0  # Top blocks to fine-tune, from cached activations below them.
 
 augmentation:
@@ -69,10 +72,10 @@ self_critical:
 
 decoding:
   beam_width: 24  # 1 is greedy. A wide beam pays only with consensus, as more to choose from.
-  length_penalty: 0.7  # From 0, which favours short captions, to 1.
+  length_penalty: 0.7  # Acts only when samples is 0. From 0, which favours short captions, to 1.
   repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
   samples: 32  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
-  neighbours: 30  # Similar training images whose captions join that consensus. The model then holds those captions.
+  neighbours: 0  # Similar training images whose captions join that consensus. Above 0, the model holds those captions.
 
 evaluation:
   images: null  # Score only the first so many of each split, for a quick look.

@@ -13,7 +13,7 @@ from typing import Any
 
 from captionist.core import paths
 from captionist.core.files import read_json
-from captionist.core.params import load_params
+from captionist.core.params import read_data_path
 from captionist.text.cleaning import targets_of
 
 PEERS = Path(__file__).parent / "peers"
@@ -28,7 +28,7 @@ class Setting:
     scratch: Path
 
     def images(self, count: int | None = None) -> list[Path]:
-        root = self.project / load_params(self.project / paths.PARAMS).data.path
+        root = paths.dataset_folder(read_data_path(self.project), self.project)
         return [root / name for name in read_json(self.project / paths.IMAGES)][:count]
 
     def training_texts(self) -> list[str]:

@@ -17,7 +17,7 @@ from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process
 from benchmarks.photos import CAMERA, WEB, enlarged
 from benchmarks.tiny import tiny_encoder
 from captionist.core import paths
-from captionist.core.files import read_json
+from captionist.core.files import disk_size, read_json
 from captionist.core.params import read_yaml
 from captionist.core.scratch import scratch_folder
 from captionist.project.settings import set_params
@@ -78,8 +78,5 @@ def _add(data: Path, images: Sequence[Path], captions: Sequence[Sequence[str]]) 
 
 
 def _disk(project: Path) -> str:
-    sizes = {
-        name: sum(path.stat().st_size for path in (project / name).rglob("*") if path.is_file())
-        for name in ("data/derived", ".dvc/cache", ".scratch")
-    }
+    sizes = {name: disk_size(project / name) for name in ("data/derived", ".dvc/cache", ".scratch")}
     return ", ".join(f"{name} {size / 1e6:,.0f} MB" for name, size in sizes.items())

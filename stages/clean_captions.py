@@ -9,7 +9,7 @@ from captionist.text.cleaning import clean_captions, lemmatizer, stop_words
 
 def main(params: Params) -> None:
     dropped = stop_words(params.text.stop_words, params.language)
-    lemmatize = lemmatizer(params.language, params.text.spacy_model)
+    lemmatize = lemmatizer(params.language, params.text.spacy_model, needed=params.text.lemmas)
     write_json(paths.CLEANED, clean_captions(read_json(paths.CAPTIONS), lemmatize, dropped, params.text.lemmas), None)
 
 

@@ -16,11 +16,12 @@ def main(params: Params) -> None:
     writer, features = Writer(paths.MODEL), Store(paths.FEATURES)
     raw, splits = read_json(paths.CAPTIONS), read_json(paths.SPLITS)
     training = [text for image in splits["train"] for text in raw[image]]
-    scores, checks, scored = {}, {}, {}
+    scores, checks, scored, predictions = {}, {}, {}, []
     for split in ("val", "test"):
         if not (images := splits[split][: params.evaluation.images]):
             continue
-        captions = [caption.text for caption in writer.write_stored(features, images)]
+        written = writer.write_stored(features, images)
+        captions = [caption.text for caption in written]
         references = [raw[image] for image in images]
         scores[split] = References(references).score(captions)
         if params.evaluation.meteor:
@@ -33,14 +34,17 @@ def main(params: Params) -> None:
             }
         rows = zip(images, captions, references, strict=True)
         scored[split] = [{"image": image, "caption": caption, "references": texts} for image, caption, texts in rows]
+        if split == "test":
+            predictions = [
+                {"image": image, "caption": caption.text, "confidence": caption.confidence}
+                for image, caption in zip(images, written, strict=True)
+            ]
         say(f"{split}: " + ", ".join(f"{name} {value:.1f}" for name, value in scores[split].items()))
 
     write_json(paths.SCORES, scores)
     write_json(paths.DIAGNOSTICS, checks)
     write_json(paths.EVALUATION, scored)
-    write_json(
-        paths.PREDICTIONS, [{"image": row["image"], "caption": row["caption"]} for row in scored.get("test", [])]
-    )
+    write_json(paths.PREDICTIONS, predictions)
 
 
 if __name__ == "__main__":

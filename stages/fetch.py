@@ -11,7 +11,7 @@ from captionist.dataset.flickr8k import fetch_flickr8k
 def main(params: Params) -> None:
     with atomic(paths.BUILTIN) as folder:
         folder.mkdir()
-        if params.data.path.resolve() != paths.BUILTIN.resolve():
+        if params.data.path != paths.INPUT:
             write_text(folder / "README.txt", "Unused, since data.path names another folder. DVC replaces this one.\n")
         elif params.data.builtin == "demo":
             write_demo(folder)

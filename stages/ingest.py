@@ -1,18 +1,25 @@
 """Reads and checks the data set. Captions, images and splits are apart, so that a change to one spares the others."""
 
+from pathlib import Path
+
 from captionist.core import paths
 from captionist.core.errors import CaptionistError, printable, say
 from captionist.core.files import write_json, write_text
 from captionist.core.params import Params
 from captionist.core.scratch import scratch
 from captionist.core.stage import run_stage
+from captionist.dataset.folder import refuse_ignored
 from captionist.dataset.ingestion import describe, read_configured
 
 
 def main(params: Params) -> None:
+    folder = paths.dataset_folder(params.data.path)
+    if folder == paths.BUILTIN:
+        say(f"{params.data.path} holds no images yet, so this run uses the built-in set: {params.data.builtin}.")
+    refuse_ignored(folder, Path())
     with scratch("fingerprints") as remember:
-        dataset = read_configured(params.data.path, params.data, remember)
-    say(describe(dataset, examples=3))
+        dataset = read_configured(folder, params.data, remember)
+    say(describe(dataset, problems=3))
     if dataset.error:
         raise CaptionistError(dataset.error)
     write_json(paths.CAPTIONS, dataset.captions)

@@ -10,7 +10,7 @@ from captionist.report.page import write_report
 
 def main(params: Params) -> None:
     with atomic(paths.REPORT) as folder:
-        write_report(folder, params.data.path)
+        write_report(folder, paths.dataset_folder(params.data.path))
     say(f"The report is {paths.REPORT / 'index.html'}.")
 
 

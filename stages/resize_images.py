@@ -8,12 +8,14 @@ from captionist.core.scratch import scratch
 from captionist.core.stage import run_stage
 from captionist.vision.encoders import find_encoder
 from captionist.vision.resizing import resize_images
+from captionist.vision.weights import input_size
 
 
 def main(params: Params) -> None:
-    size = find_encoder(params.encoder.name, params.encoder.size).size
+    size = input_size(find_encoder(params.encoder.name, params.encoder.size, weights=params.encoder.weights))
+    folder = paths.dataset_folder(params.data.path)
     with scratch("pixels") as remember, executor() as workers:
-        resize_images(params.data.path, read_json(paths.IMAGES), size, paths.RESIZED, remember, workers)
+        resize_images(folder, read_json(paths.IMAGES), size, paths.RESIZED, remember, workers)
 
 
 if __name__ == "__main__":

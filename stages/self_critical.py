@@ -6,7 +6,7 @@ from captionist.core import paths
 from captionist.core.files import write_json
 from captionist.core.params import Params
 from captionist.core.scratch import resumable
-from captionist.core.stage import inputs_digest, run_stage
+from captionist.core.stage import run_stage, stage_key
 from captionist.vision.encoders import find_encoder
 
 
@@ -23,7 +23,7 @@ def main(params: Params) -> None:
     material = Material.load(find_encoder(**dict(params.encoder)))
     keep = [training.select_by, *training.also_keep]
     plan = Plan(settings.epochs, params.batch_size, settings.learning_rate, params.seed, "warmup", keep)
-    with resumable(inputs_digest()) as resume:
+    with resumable(stage_key()) as resume:
         run = refine(material, Run.load(paths.TRAINED), plan, settings.samples, training.encoder_rate, resume)
         run.save(paths.REFINED)
 

@@ -7,7 +7,7 @@ from captionist.core import paths
 from captionist.core.files import write_json, write_text
 from captionist.core.params import Params
 from captionist.core.scratch import resumable
-from captionist.core.stage import inputs_digest, run_stage
+from captionist.core.stage import run_stage, stage_key
 from captionist.decoder.base import Blueprint
 from captionist.training.hardware import choose_precision
 from captionist.training.learner import Tuning
@@ -41,7 +41,7 @@ def main(params: Params) -> None:
     decay = weight_decay(training.weight_decay, len(material.examples.captions), params.batch_size)
     tuning = Tuning(decay, training.encoder_rate, training.optimiser, training.shortlist)
     precision = choose_precision(training.precision)
-    with resumable(inputs_digest()) as resume:
+    with resumable(stage_key(precision)) as resume:
         run = train(material, blueprint, embeddings, plan, tuning, model.members, precision, resume)
         run.save(paths.TRAINED)
 

@@ -88,12 +88,12 @@ def new_project(folder, data, encoder, recipe=None, params=None):
     return folder
 
 
-def run_stages(project, first="fetch", last="report"):
+def run_stages(project, first="locate", last="report"):
     """The stages in this process, which spares each its imports. `test_pipeline` runs them through DVC."""
     names = list(STAGES)
     with chdir(project):
         for name in names[names.index(first) : names.index(last) + 1]:
             for output in STAGES[name]["outs"]:
-                shutil.rmtree(output, ignore_errors=True)
+                shutil.rmtree(output if isinstance(output, str) else next(iter(output)), ignore_errors=True)
             runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)
     return project

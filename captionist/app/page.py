@@ -7,14 +7,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from captionist import find_project
 from captionist.core import paths
 from captionist.core.errors import CaptionistError
 from captionist.core.files import read_json
 from captionist.core.images import SUFFIXES
-from captionist.core.params import load_params
+from captionist.core.params import read_data_path
 from captionist.model.captioner import Caption, Captioner
 from captionist.model.folder import CHECKPOINTS, MANIFEST
+from captionist.project.layout import find_project
 from captionist.report.pictures import MAX_PANELS, data_url, heat_map, preview
 from captionist.scoring.extras import sentence_bleu
 
@@ -64,7 +64,7 @@ def choose_images() -> list[tuple[str, bytes, list[str]]]:
     if project and (known := held_out(project, changed(project / paths.EVALUATION))):
         picked = st.sidebar.selectbox("Or pick a test image", list(known), index=None if uploads else 0)
         if picked:
-            path = project / load_params(project / paths.PARAMS).data.path / picked
+            path = paths.dataset_folder(read_data_path(project), project) / picked
             images.append((picked, path.read_bytes(), known[picked]))
     return images
 
@@ -91,7 +91,7 @@ def show_caption(name: str, caption: Caption, image: bytes, references: list[str
         )
         st.html(f'<div class="soft">Where it looked for each word</div><div class="maps">{"".join(panels)}</div>')
     others = "".join(
-        f'<div dir="auto">{escape(each.text)} <small>{each.confidence:.2f}</small></div>'
+        f'<div dir="auto">{escape(each.text)} <small>score {each.score:.2f}</small></div>'
         for each in caption.alternatives
     )
     st.html(f'<div class="soft">Other candidates</div>{others}')

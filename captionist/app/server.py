@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from captionist import find_project
 from captionist.core import paths
 from captionist.model.folder import read_manifest
-from captionist.project.layout import current_project
+from captionist.project.layout import current_project, find_project
+from captionist.project.own_code import say_if_code_differs
 from captionist.project.runs import fetch
 
 OPTIONS = {
@@ -28,6 +28,8 @@ def serve(others: Sequence[str], port: int) -> None:
 
     project = find_project()
     models = {"model": (project or Path.cwd()) / paths.MODEL} if project or not others else {}
+    if project:
+        say_if_code_differs(project, "captionist.model.captioner", "app")
     with tempfile.TemporaryDirectory() as folder:
         for number, name in enumerate(others):
             models[name] = Path(name).absolute()

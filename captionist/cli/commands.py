@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -13,8 +11,7 @@ import typer
 from typer import Argument, Option
 
 import captionist
-from captionist.core import paths
-from captionist.core.errors import CaptionistError, friendly_exit, printable, say
+from captionist.core.errors import CaptionistError, friendly_exit, printable, quoted, say
 
 app = typer.Typer(
     help="Train, score and use image captioners.",
@@ -36,6 +33,16 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     TXT = "txt"
+
+
+class Unlisted(StrEnum):
+    TRAIN = "train"
+    SKIP = "skip"
+
+
+class Splits(StrEnum):
+    GIVEN = "given"
+    IGNORE = "ignore"
 
 
 def run() -> None:
@@ -76,7 +83,7 @@ def init(
     create_project(folder, data, recipe)
     show(
         f"Made a project in {folder}. Next:",
-        f"  cd {shlex.quote(str(folder))}",
+        f"  cd {quoted(folder)}",
         "  dvc repro",
         '  git add -A && git commit -m "First run"',
         "  dvc exp run -S epochs=20",
@@ -107,11 +114,15 @@ def recipe(name: Annotated[str | None, Argument()] = None) -> None:
 
 @app.command()
 def upgrade() -> None:
-    """Refresh the project's code from the installed release."""
+    """Bring the project's code and params up to the installed release."""
     from captionist.project.layout import current_project
-    from captionist.project.scaffold import upgrade_project
+    from captionist.project.upgrade import upgrade_project
 
-    show(*upgrade_project(current_project()) or ["The project is up to date."])
+    notes, clashes = upgrade_project(current_project())
+    if clashes:
+        show(*notes, *clashes)
+        raise CaptionistError("The upgrade is not finished. Resolve the clashes, then run `captionist upgrade` again.")
+    show(*([*notes, "Next: dvc repro"] if notes else ["The project is up to date."]))
 
 
 @app.command()
@@ -123,23 +134,21 @@ def check(
     image_column: ImageColumn = None,
     caption_column: CaptionColumn = None,
     group: Annotated[str | None, Option(help="As data.group.")] = None,
+    splits: Annotated[Splits | None, Option(help="As data.splits.")] = None,
+    unlisted: Annotated[Unlisted | None, Option(help="As data.unlisted.")] = None,
+    find_copies: Annotated[bool | None, Option(help="As data.find_copies.")] = None,
 ) -> None:
     """Read a data set as the pipeline would, and list its problems."""
-    from captionist.core.params import load_params
-    from captionist.dataset.ingestion import describe, read_configured, read_dataset
-    from captionist.dataset.records import Hints
+    from captionist.cli.checking import read_checked
+    from captionist.dataset.ingestion import describe
 
-    hints, project = Hints(captions, image_column, caption_column, group), captionist.find_project()
-    own = load_params(project / paths.PARAMS).data if project else None
-    if project and own and (project / own.path).resolve() == path.resolve():
-        dataset = read_configured(
-            path, own.model_copy(update={key: value for key, value in vars(hints).items() if value})
-        )
-    else:
-        dataset = read_dataset(path, hints)
+    hints = {"captions": captions, "image_column": image_column, "caption_column": caption_column, "group": group}
+    splitting = {"splits": splits and splits.value, "unlisted": unlisted and unlisted.value, "find_copies": find_copies}
+    dataset = read_checked(path, hints | splitting)
     if as_json:
         problems = [problem._asdict() for problem in dataset.problems]
-        show_json({**dataset.summary(), "sources": dataset.sources, "problems": problems, "error": dataset.error})
+        details = {"examples": dataset.examples(), "sources": dataset.sources, "problems": problems}
+        show_json({**dataset.summary(), **details, "error": dataset.error})
     else:
         show(*describe(dataset, None if everything else 50).split("\n"))
     if dataset.error:
@@ -162,9 +171,8 @@ def caption(
     from captionist.cli.batch import caption_files
 
     by_suffix = output.suffix.lower()[1:] if output and output.suffix.lower() in (".json", ".jsonl", ".csv") else "text"
-    folder = model or Path(os.path.relpath((captionist.find_project() or Path()) / paths.MODEL))
     caption_files(
-        images, folder, "json" if as_json else form or by_suffix, output, overwrite, beam_width, best, heatmaps
+        images, model, "json" if as_json else form or by_suffix, output, overwrite, beam_width, best, heatmaps
     )
 
 
@@ -226,7 +234,7 @@ def export(
     from captionist.project.runs import keep_model
 
     keep_model(current_project(), experiment, folder)
-    show(f"Kept the model. Use it with: captionist caption IMAGE --model {shlex.quote(str(folder))}")
+    show(f"Kept the model. Use it with: captionist caption IMAGE --model {quoted(folder)}")
 
 
 @app.command("app")
@@ -245,19 +253,9 @@ def cache(
     clear: Annotated[bool, Option("--clear", help="Delete them. They are made again as needed.")] = False,
 ) -> None:
     """Show the space that reusable work takes."""
-    import shutil
+    from captionist.project.caches import cache_sizes
+    from captionist.project.layout import find_project
 
-    from captionist.core.downloads import user_cache
-    from captionist.core.scratch import scratch_folder
-
-    project = captionist.find_project()
-    for folder in [
-        *([scratch_folder(project)] if project else []),
-        user_cache() / "encoders",
-        user_cache() / "downloads",
-    ]:
-        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    for folder, size in cache_sizes(find_project(), clear):
         show(f"{size / 1e6:10,.0f} MB  {folder}{' (cleared)' if clear else ''}")
-        if clear and folder.exists():
-            shutil.rmtree(folder)
-    say("Past runs are in DVC's own cache, which `dvc gc` trims.")
+    say("Past runs are in DVC's own cache. `dvc gc --all-commits --all-experiments` drops what none of them uses.")

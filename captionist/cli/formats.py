@@ -15,16 +15,23 @@ Result = tuple[str, Caption]
 
 
 def write_results(results: Iterable[Result], form: str, best: int, file: TextIO) -> None:
-    file.write({"csv": "image,caption,confidence\n", "json": "[\n"}.get(form, ""))
+    """With several captions for each image, the score that ranked them is written too."""
+    header = "image,caption,confidence,score\n" if best > 1 else "image,caption,confidence\n"
+    file.write({"csv": header, "json": "[\n"}.get(form, ""))
     held = ""  # JSON's last line, until it is known whether a comma follows.
     for image, caption in results:
-        ranked = (caption, *caption.alternatives)
+        rows = [
+            (each.text, [each.confidence, each.score] if best > 1 else [each.confidence])
+            for each in (caption, *caption.alternatives)
+        ]
         with tqdm.external_write_mode(file) if file.isatty() else nullcontext():  # Step around the progress bar.
             if form == "csv":
                 table = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-                table.writerows((_as_text(image), _as_text(each.text), each.confidence) for each in ranked)
+                table.writerows((_as_text(image), _as_text(text), *numbers) for text, numbers in rows)
             elif form == "text":
-                file.writelines(f"{printable(image)}\t{printable(c.text)}\t{c.confidence:.2f}\n" for c in ranked)
+                for text, (confidence, *score) in rows:
+                    cells = [printable(image), printable(text), f"{confidence:.2f}", *map("score {:.3f}".format, score)]
+                    print(*cells, sep="\t", file=file)
             else:
                 line = json.dumps({"image": image, **_fields(caption, best)}, ensure_ascii=False)
                 file.write(f"{line}\n" if form == "jsonl" else held and f"{held},\n")
@@ -33,9 +40,11 @@ def write_results(results: Iterable[Result], form: str, best: int, file: TextIO)
     file.write(f"{held}\n]\n" if form == "json" else "")
 
 
-def _fields(caption: Caption, best: int = 1) -> dict[str, Any]:
-    others = {"alternatives": [_fields(each) for each in caption.alternatives]} if best > 1 else {}
-    return {"caption": caption.text, "confidence": caption.confidence, **others}
+def _fields(caption: Caption, best: int) -> dict[str, Any]:
+    if best == 1:
+        return {"caption": caption.text, "confidence": caption.confidence}
+    first, *others = ({**_fields(each, 1), "score": each.score} for each in (caption, *caption.alternatives))
+    return {**first, "alternatives": others}
 
 
 def _as_text(cell: str) -> str:

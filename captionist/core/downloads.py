@@ -5,7 +5,9 @@ from pathlib import Path
 
 import platformdirs
 
+from captionist.core.entries import entry
 from captionist.core.errors import CaptionistError
+from captionist.core.files import digest
 
 
 def user_cache() -> Path:
@@ -13,13 +15,19 @@ def user_cache() -> Path:
 
 
 def download(url: str, checksum: str) -> Path:
-    """Fetch `url` once. `checksum` reads `md5:…` or `sha256:…`; a file that differs is not kept."""
+    """Fetch `url` once. `checksum` reads `md5:…` or `sha256:…`; a download that differs is not kept.
+
+    A copy that the user saved in the downloads folder is used if it is whole, and is never replaced.
+    """
     import pooch
 
     folder, name = user_cache() / "downloads", url.rsplit("/", 1)[-1]
+    algorithm, _, expected = checksum.partition(":")
+    if (folder / name).is_file() and pooch.file_hash(folder / name, algorithm) == expected:
+        return folder / name
     pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(pooch.retrieve(url, checksum, name, folder, progressbar=True))
+        return Path(pooch.retrieve(url, checksum, name, entry(folder, digest(checksum)), progressbar=True))
     except (OSError, ValueError) as error:
         raise CaptionistError(
             f"{url} could not be downloaded whole ({error}). Try again, or save it as {folder / name}."

@@ -5,34 +5,49 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any
+
+from captionist.core.errors import CaptionistError
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a place to write a file or a folder, and move it to `path` only once it is whole."""
-    folder = path.parent / f".partial-{digest(path.name)[:16]}"
-    shutil.rmtree(folder, ignore_errors=True)  # What a killed process left.
-    folder.mkdir(parents=True)
+def atomic(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a place to write a file or a folder, and move it to `path` only once it is whole.
+
+    A second writer of the same path is refused. A replaced file keeps its mode, and a link to it stays a link.
+    """
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    folder = target.parent / f".partial-{digest(target.name)[:16]}"
+    work, lock = folder / "work", FileLock(folder / "lock", timeout=0)
+    folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield folder / path.name
-        os.replace(folder / path.name, path)
+        lock.acquire()
+    except Timeout:
+        raise CaptionistError(f"Another process is writing {path}. Wait for it, or choose another place.") from None
+    try:
+        if not overwrite and target.exists():
+            raise CaptionistError(f"{path} exists already. Choose another place.")
+        shutil.rmtree(work, ignore_errors=True)  # A killed process may have left it.
+        work.mkdir()
+        yield work / path.name
+        if target.is_file():
+            shutil.copymode(target, work / path.name)
+        os.replace(work / path.name, target)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(work, ignore_errors=True)
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+        with suppress(OSError):  # The next writer may be in it already.
+            folder.rmdir()
 
 
-def keep_newest(folder: Path, count: int) -> None:
-    """Mark `folder` as just used, and delete all but the `count` last used folders beside it."""
-    folder.touch()
-    for stale in sorted(filter(Path.is_dir, folder.parent.iterdir()), key=os.path.getmtime)[:-count]:
-        shutil.rmtree(stale, ignore_errors=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as partial:
+def write_text(path: Path, text: str, overwrite: bool = True) -> None:
+    with atomic(path, overwrite) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 
@@ -54,6 +69,10 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
-def code_digest(*modules: ModuleType) -> str:
-    """A key for code, so that what it computed is not reused once it has been edited."""
-    return digest(*(file_digest(Path(str(module.__file__))) for module in modules))
+def files_in(path: Path) -> list[Path]:
+    """The files below a folder in a fixed order, or a file by itself."""
+    return [each for each in (path, *sorted(path.rglob("*"))) if each.is_file() and "__pycache__" not in each.parts]
+
+
+def disk_size(path: Path) -> int:
+    return sum(file.stat().st_size for file in files_in(path))

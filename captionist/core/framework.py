@@ -26,9 +26,15 @@ for _logger in ("tensorflow", "absl"):
     logging.getLogger(_logger).setLevel(logging.ERROR)
 tf.config.experimental.enable_tensor_float_32_execution(False)  # float32 means float32 on GPUs too.
 
-__all__ = ["HAS_GPU", "Tensor", "keras", "ops", "tf", "to_litert"]
+__all__ = ["HAS_GPU", "Tensor", "import_keras_hub", "keras", "ops", "tf", "to_litert"]
 
 Tensor = Any
+
+
+def import_keras_hub() -> Any:
+    with quietly():
+        import keras_hub
+    return keras_hub
 
 
 def to_litert(function: Callable[..., Any], inputs: list[Any], int8: bool = False) -> bytes:

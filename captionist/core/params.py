@@ -46,6 +46,9 @@ class Data(Section):
     image_column: str | None
     caption_column: str | None
     group: str | None
+    splits: Literal["given", "ignore"]
+    unlisted: Literal["auto", "train", "skip"]
+    find_copies: bool
     limit: Positive | None
     val_share: Annotated[Amount, Field(gt=0, lt=0.5)]
     test_share: Annotated[Amount, Field(lt=0.5)]
@@ -115,8 +118,8 @@ class SelfCritical(Section):
 
 class Decoding(Section):
     beam_width: Annotated[Positive, Field(le=100)]
-    length_penalty: Amount
-    repeat_penalty: Amount
+    length_penalty: Annotated[Amount, Field(le=10)]
+    repeat_penalty: Annotated[Amount, Field(le=10_000)]
     samples: Annotated[Count, Field(le=1000)]
     neighbours: Count
 
@@ -152,9 +155,13 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_params(path: Path = paths.PARAMS) -> Params:
+    return parse_params(read_yaml(path), path)
+
+
+def parse_params(values: Any, path: Path) -> Params:
     """The params, or an error with a line for each key that is wrong."""
     try:
-        return Params.model_validate(read_yaml(path))
+        return Params.model_validate(values)
     except ValidationError as error:
         faults = [(".".join(_key(each["loc"])), each) for each in error.errors()]
     absent = [key for key, fault in faults if fault["type"] == "missing"]
@@ -184,3 +191,11 @@ def _key(location: tuple[int | str, ...]) -> list[str]:
 def _all_keys() -> list[str]:
     sections = {name: getattr(field.annotation, "model_fields", None) for name, field in Params.model_fields.items()}
     return [key for name, keys in sections.items() for key in ([f"{name}.{key}" for key in keys] if keys else [name])]
+
+
+def read_data_path(project: Path) -> Path:
+    """`data.path` alone, which can be read whichever release made the project."""
+    try:
+        return Path(read_yaml(project / paths.PARAMS)["data"]["path"])
+    except (KeyError, TypeError) as error:
+        raise CaptionistError(f"{project / paths.PARAMS}: data.path must be the path of a folder.") from error

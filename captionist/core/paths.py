@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
-PARAMS, PIPELINE = Path("params.yaml"), Path("dvc.yaml")
+PARAMS, PIPELINE, LOCK = Path("params.yaml"), Path("dvc.yaml"), Path("dvc.lock")
 NO_FILE = Path("data/none")
-BUILTIN, DERIVED, PREDICTIONS = Path("data/builtin"), Path("data/derived"), Path("data/predictions.json")
+INPUT = Path("data/input")  # The user's folder, which a new project's `data.path` names.
+INPUT_NOTE = INPUT / "README.txt"
+DERIVED, PREDICTIONS = Path("data/derived"), Path("data/predictions.json")
 MODEL, METRICS, REPORT = Path("model"), Path("metrics"), Path("report")
 
+LOCATED = DERIVED / "located.txt"
+PRESET_LINK, SPACY_LINK = DERIVED / "links/preset", DERIVED / "links/spacy_model"
+BUILTIN = DERIVED / "builtin"
 CAPTIONS = DERIVED / "captions.json"  # Image → captions as they were written.
 IMAGES = DERIVED / "images.json"  # Image → SHA-256.
 SPLITS = DERIVED / "splits.json"  # Split → images.
@@ -14,6 +19,7 @@ PROBLEMS = DERIVED / "problems.txt"
 CLEANED = DERIVED / "cleaned.json"
 RESIZED = DERIVED / "resized.h5"
 FEATURES = DERIVED / "features.h5"
+ENCODER = DERIVED / "encoder"  # The converted encoder that made the features.
 VIEWS = DERIVED / "views.h5"
 TOKENIZER = DERIVED / "tokenizer.json"
 EMBEDDINGS = DERIVED / "embeddings.npy"
@@ -30,4 +36,13 @@ SELF_CRITICAL_METRICS = METRICS / "self_critical.json"
 SCORES = METRICS / "scores.json"
 DIAGNOSTICS = METRICS / "diagnostics.json"
 
-REPLACED = (BUILTIN, DERIVED, MODEL, METRICS, REPORT, Path(".scratch"), Path(".dvc"))  # No place for users' files.
+REPLACED = (DERIVED, PREDICTIONS, MODEL, METRICS, REPORT, Path(".scratch"), Path(".dvc"))  # No place for users' files.
+
+
+def dataset_folder(data_path: Path, project: Path = Path()) -> Path:
+    """Where the images are. The built-in set stands in while a new project's own folder is still empty."""
+    if data_path == INPUT:
+        visible = (path for path in (project / INPUT).glob("*") if not path.name.startswith("."))
+        if all(path.name == INPUT_NOTE.name for path in visible):
+            return project / BUILTIN
+    return project / data_path

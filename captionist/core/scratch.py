@@ -1,7 +1,7 @@
 """Results kept image by image, so that nothing is decoded or encoded twice.
 
 They live in `.scratch/` of the main project, also in queued runs. Entries are keyed by everything
-that went into them and carry a checksum, so the folder is safe to share and safe to delete.
+that went into them and carry a checksum, so experiments can share them, and they are safe to delete.
 """
 
 import os
@@ -15,11 +15,12 @@ from pathlib import Path
 import diskcache
 from filelock import FileLock
 
+from captionist.core.entries import entries, entry, keep_newest
 from captionist.core.errors import CaptionistError
-from captionist.core.files import keep_newest
 
 FOLDER = ".scratch"
 SIZE_LIMIT = 16 * 2**30  # For each kind of result, so that quick ones never push out slow ones. The oldest go first.
+KINDS = ("fingerprints", "pixels", "features")
 UNFINISHED = 16
 
 Remember = Callable[[str, Callable[[], bytes]], bytes]
@@ -37,12 +38,19 @@ def scratch_folder(project: Path | None = None) -> Path:
 @contextmanager
 def resumable(key: str) -> Iterator[Path]:
     """A folder that outlives an interruption, and goes once the work is done. Only a few are kept."""
-    parent = scratch_folder() / "unfinished"
-    (parent / key).mkdir(parents=True, exist_ok=True)
-    keep_newest(parent / key, UNFINISHED)
-    with FileLock(parent.parent / f"{key[:2]}.lock"):  # The same experiment, run twice at once, takes turns.
-        yield parent / key
-        shutil.rmtree(parent / key, ignore_errors=True)
+    folder = entry(scratch_folder() / "unfinished", key)
+    folder.mkdir(parents=True, exist_ok=True)
+    keep_newest(folder, UNFINISHED)
+    with FileLock(folder.parent / f"{key[:2]}.lock"):  # The same experiment, run twice at once, takes turns.
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def scratch_entries(project: Path) -> list[Path]:
+    """All that we keep in a project's scratch folder."""
+    folder = scratch_folder(project)
+    kept = [folder / kind for kind in KINDS if (folder / kind / diskcache.core.DBNAME).is_file()]
+    return [*kept, *entries(folder / "unfinished")]
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from typing import Any
 
 from captionist.core import paths
 from captionist.core.errors import friendly_exit
-from captionist.core.files import digest, file_digest
+from captionist.core.keys import cache_key
 from captionist.core.params import Params, load_params, read_yaml
 
 
@@ -23,18 +23,15 @@ def run_stage(main: Callable[[Params], None]) -> None:
         main(_declared(load_params()))
 
 
-def inputs_digest() -> str:
-    """A key for all that the running stage declares: its params, its inputs and its code."""
+def stage_key(*settings: object) -> str:
+    """A key for the running stage: its code, its declared params and inputs, and any further `settings`."""
     params = load_params()
 
     def resolve(dep: str) -> Path:
         return Path(re.sub(r"\$\{(.+?)\}", lambda key: str(attrgetter(key[1])(params) or paths.NO_FILE), dep))
 
-    deps = [resolve(dep) for dep in _definition()["deps"]]
-    files = [
-        file for dep in deps for file in (dep, *sorted(dep.rglob("*"))) if file.is_file() and file.suffix != ".pyc"
-    ]
-    return digest(attrgetter(*_definition()["params"])(params), [file_digest(file) for file in files])
+    declared = attrgetter(*_definition()["params"])(params)
+    return cache_key(f"stages.{Path(sys.argv[0]).stem}", declared, settings, files=map(resolve, _definition()["deps"]))
 
 
 def _definition() -> Any:

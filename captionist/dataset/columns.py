@@ -1,5 +1,6 @@
 """Works out what a table's columns mean."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +12,12 @@ from captionist.core.writing import UNSPACED
 from captionist.dataset import headings
 from captionist.dataset.headings import heading
 from captionist.dataset.names import ImageIndex, has_image_suffix
-from captionist.dataset.records import Hints, split_named
+from captionist.dataset.records import Hints
+from captionist.dataset.split_names import split_named
 from captionist.dataset.tables import Table
 
 BY_FOLDER = "folder"  # The value of `data.group` that names no column.
+MOST_SPLIT_NAMES = 20  # A column with more distinct values holds something else.
 TRUE, FALSE = {"true", "1", "1.0", "yes", "y", "x", "wahr"}, {"false", "0", "0.0", "no", "n", "", "none", "falsch"}
 _LETTER, _NUMBER = regex.compile(r"\p{L}"), regex.compile(r"^\s*\d+\s*$")
 _WORDY = regex.compile(rf"\p{{L}}\p{{M}}*[,.]? +\p{{L}}|{UNSPACED}{{2}}")
@@ -78,7 +81,7 @@ def choose_columns(table: Table, file: str, index: ImageIndex, hints: Hints) -> 
         if column != split and column not in flags
         if sample.share(column, lambda cell: has_image_suffix(cell) or str(cell).strip().startswith("http")) < 0.5
     ]
-    captions, sure = _caption_columns(sample, texts, hints.caption_column)
+    captions, sure = ([], True) if hints.names_only else _caption_columns(sample, texts, hints.caption_column)
     group = sample.named("group", hints.group) if captions and hints.group and hints.group != BY_FOLDER else None
     alias = next((column for column in others if sample.names[column] in ("imageid", "imgid", "cocoid")), None)
     return Columns(image, captions, sure, split, flags, group, alias)
@@ -108,8 +111,16 @@ def _split_columns(sample: _Sample, columns: list[int]) -> tuple[int | None, dic
     """A column of splits' names, and true-or-false columns that are named after splits."""
 
     def names_splits(column: int) -> bool:
-        said = sample.share(column, lambda cell: " " not in str(cell).strip() and split_named(str(cell)))
-        return said > 0.9 or (said > 0 and bool(headings.SPLIT.fullmatch(sample.names[column])))
+        if sample.names[column] in headings.SURELY_SPLIT:
+            return True
+        if len({str(row[column]) for row in sample.rows if column < len(row)}) > MOST_SPLIT_NAMES:
+            return False
+        cells = Counter(str(row[column] or "").strip() for _, row in sample.table.rows if column < len(row))
+        del cells[""]
+        titled = bool(headings.SPLIT.fullmatch(sample.names[column]))
+        named = {cell: split for cell in cells if (titled or " " not in cell) and (split := split_named(cell))}
+        share = sum(cells[cell] for cell in named) / max(1, cells.total())
+        return share > (0 if titled else 0.5 if len(set(named.values())) > 1 else 0.9)
 
     flags = {
         column: split
@@ -117,7 +128,9 @@ def _split_columns(sample: _Sample, columns: list[int]) -> tuple[int | None, dic
         if (split := split_named(sample.table.header[column]))
         if not sample.share(column, lambda cell: str(cell).strip().lower() not in TRUE | FALSE)
     }
-    return next(filter(names_splits, columns), None), flags
+    plain = [column for column in columns if not headings.CAPTION.fullmatch(sample.names[column])]
+    titled_first = sorted(plain, key=lambda column: not headings.SPLIT.fullmatch(sample.names[column]))
+    return next(filter(names_splits, titled_first), None), flags
 
 
 def _caption_columns(sample: _Sample, columns: list[int], hint: str | None) -> tuple[list[int], bool]:

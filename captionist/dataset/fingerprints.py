@@ -1,21 +1,18 @@
-"""Decodes each image once to see that it is whole, and finds copies: identical, re-saved or resized."""
+"""Decodes each image once to see that it is whole, and keeps a thumbnail by which copies are found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import PIL
 from PIL import Image
 
 from captionist.core import images
-from captionist.core.files import code_digest, digest, file_digest
+from captionist.core.files import digest, file_digest
+from captionist.core.keys import cache_key
 from captionist.core.parallel import progress, thread_map
 from captionist.core.scratch import Remember
 
 SIDE = 24
-COARSE_GAP, MEAN_GAP, WORST_GAP = 4, 4, 40  # Of 255, between copies. Distinct photos are far beyond them.
-CONTRAST_SHARE = 0.1  # Pale or plain images must agree more closely.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +23,7 @@ class Fingerprint:
 
 
 def fingerprints(root: Path, names: list[str], remember: Remember) -> Iterator[Fingerprint | images.ImageError]:
-    method = digest(code_digest(images), PIL.__version__, "thumbnail", SIDE)
+    method = cache_key(__name__)
 
     def thumbnail(path: Path) -> bytes:
         return images.load_image(path, 4 * SIDE).resize((SIDE, SIDE), Image.Resampling.BILINEAR).tobytes()
@@ -47,27 +44,3 @@ def fingerprints(root: Path, names: list[str], remember: Remember) -> Iterator[F
             return error
 
     return iter(progress(thread_map(fingerprint, names), "Checking images", len(names)))
-
-
-def copies(prints: Mapping[str, Fingerprint]) -> Iterator[tuple[str, str]]:
-    """Pairs of an image and an earlier copy of it."""
-    from scipy.spatial import KDTree
-
-    first: dict[str, str] = {}
-    for name, each in prints.items():
-        if first.setdefault(each.checksum, name) != name:
-            yield name, first[each.checksum]
-    names = list(first.values())
-    if len(names) < 2:
-        return
-    pixels = np.frombuffer(b"".join(prints[name].thumbnail for name in names), np.uint8).reshape(-1, SIDE, SIDE, 3)
-    coarse = (
-        pixels.reshape(-1, 3, SIDE // 3, 3, SIDE // 3, 3).mean(axis=(2, 4), dtype=np.float32).reshape(len(names), -1)
-    )
-    _, nearest = KDTree(coarse).query(coarse, k=8, p=np.inf, distance_upper_bound=COARSE_GAP)
-    rows, columns = np.nonzero((nearest < len(names)) & (nearest != np.arange(len(names))[:, None]))
-    for earlier, later in sorted({(min(pair), max(pair)) for pair in zip(rows, nearest[rows, columns], strict=True)}):
-        gaps = np.abs(pixels[later].astype(np.int16) - pixels[earlier])
-        contrast = pixels[later].std(axis=(0, 1)).mean()
-        if gaps.mean() <= min(MEAN_GAP, CONTRAST_SHARE * contrast) and gaps.max() <= min(WORST_GAP, contrast):
-            yield names[later], names[earlier]

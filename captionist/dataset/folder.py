@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from captionist.core.errors import CaptionistError
+from captionist.core.errors import CaptionistError, quoted
 from captionist.core.images import SUFFIXES
 
 MAX_DEPTH = 32
@@ -15,29 +15,66 @@ def is_image(name: str) -> bool:
     return name[name.rfind(".") :].lower() in SUFFIXES
 
 
-def list_files(root: Path, follow_links: bool = False) -> list[str]:
-    """Sorted paths below `root`, without hidden files and litter. `follow_links` is for work outside DVC."""
+def list_files(root: Path, for_dvc: bool = True) -> list[str]:
+    """Sorted paths below `root`, without hidden files and litter.
+
+    With `for_dvc`, whatever DVC could not hash is refused, even in hidden folders. Otherwise links are followed.
+    """
     if not root.is_dir():
         found = "is a file. Name the folder that holds the images and captions" if root.exists() else "does not exist"
         raise CaptionistError(f"{root} {found}.")
-    return sorted(_walk(root, "", (root.resolve(),), follow_links))
+    return sorted(_walk(root, "", (root.resolve(),), for_dvc))
 
 
-def _walk(folder: Path, prefix: str, above: tuple[Path, ...], follow_links: bool) -> Iterator[str]:
+def refuse_ignored(root: Path, project: Path) -> None:
+    """DVC would not notice changes to files that the project's `.dvcignore` hides. Its rules act only within it."""
+    project, root = project.resolve(), Path(os.path.abspath(root))
+    if not root.is_relative_to(project):
+        return
+    from dvc.fs import localfs
+    from dvc.ignore import DvcIgnoreFilter
+
+    rules = DvcIgnoreFilter(localfs, str(project))
+    if hidden := next((name for name in list_files(root) if rules.is_ignored_file(str(root / name))), None):
+        raise CaptionistError(
+            f"A rule in .dvcignore hides {root / hidden} from DVC, which would then miss changes to it. "
+            "Remove the rule, or move such files out of the data set."
+        )
+
+
+def _walk(folder: Path, prefix: str, above: tuple[Path, ...], for_dvc: bool, hidden: bool = False) -> Iterator[str]:
     if len(above) > MAX_DEPTH + 1:
         raise CaptionistError(f"{folder} is over the limit of {MAX_DEPTH} nested folders.")
     for entry in list(os.scandir(folder)):
-        if entry.name.startswith((".", "~$")) or entry.name.lower() in LITTER:
+        unseen = hidden or entry.name.startswith((".", "~$")) or entry.name.lower() in LITTER
+        if entry.name in (".git", ".hg", ".dvc") or (unseen and not for_dvc):
             continue
-        if not entry.is_dir():
-            if entry.is_file():
+        if for_dvc:
+            _refuse_unhashable(entry, unseen)
+        if entry.is_file():
+            if not unseen:
                 yield prefix + entry.name
-            continue
-        path = Path(entry.path)
-        if entry.is_symlink() and not follow_links:
-            raise CaptionistError(
-                f"{path} is a link to a folder, and DVC would not notice changes behind it. Replace it with the "
-                f"folder itself, or with a folder of links to the files (`cp -rs {path.resolve()} NEW_FOLDER`)."
-            )
-        if path.resolve() not in above and not (path / ".dvc").is_dir():  # DVC skips other projects.
-            yield from _walk(path, f"{prefix}{entry.name}/", (*above, path.resolve()), follow_links)
+        elif entry.is_dir() and not (for_dvc and entry.is_symlink()):
+            path = Path(entry.path)
+            if path.resolve() not in above and not (path / ".dvc").is_dir():  # DVC skips other projects.
+                yield from _walk(path, f"{prefix}{entry.name}/", (*above, path.resolve()), for_dvc, unseen)
+
+
+def _refuse_unhashable(entry: os.DirEntry[str], unseen: bool) -> None:
+    if entry.name == ".dvcignore":
+        fault = "is within the data set, which DVC does not allow. Move it out"
+    elif entry.is_dir():
+        if unseen or not entry.is_symlink():
+            return
+        fault = (
+            "is a link to a folder, and DVC would not notice changes behind it. Replace it with the folder itself, or "
+            f"with a folder of links to the files (`cp -rs {quoted(os.path.realpath(entry))} NEW_FOLDER`)"
+        )
+    elif not entry.is_file():
+        kind = "a link to nothing" if entry.is_symlink() else "not an ordinary file"
+        fault = f"is {kind}, on which DVC would fail. Move it out of the data set"
+    elif not os.access(entry, os.R_OK):
+        fault = "may not be read, so DVC would fail on it. Change its permissions"
+    else:
+        return
+    raise CaptionistError(f"{entry.path} {fault}.")

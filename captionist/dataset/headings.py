@@ -8,6 +8,7 @@ CAPTION = re.compile(
     r"|beschreibung|bildunterschrift)s?(?:text)?\d*"
 )
 SPLIT = re.compile(r"split|set|subset|partition|datasplit")
+SURELY_SPLIT = ("split", "partition", "datasplit")  # A "set" may also be a set of toys.
 VAGUE = ("name", "id", "url")  # Image columns only if nothing better is there.
 
 

@@ -14,15 +14,18 @@ from captionist.core.params import Data
 from captionist.core.scratch import Remember, forget
 from captionist.core.writing import UNSPACED
 from captionist.dataset.columns import BY_FOLDER
-from captionist.dataset.fingerprints import Fingerprint, copies, fingerprints
+from captionist.dataset.copies import identical_pairs, near_pairs
+from captionist.dataset.fingerprints import Fingerprint, fingerprints
 from captionist.dataset.folder import is_image, list_files
+from captionist.dataset.given_splits import UNLISTED, given_splits
 from captionist.dataset.layouts import read_sources
 from captionist.dataset.names import ImageIndex
-from captionist.dataset.normaliser import Matched, given_splits, match
+from captionist.dataset.normaliser import Matched, match
 from captionist.dataset.records import Hints, Problem
 from captionist.dataset.splits import assign_splits, families, lot
 
 MIN_IMAGES, MIN_TRAINING_IMAGES = 10, 5
+EXAMPLES = 3
 _CHARACTER = regex.compile(UNSPACED)
 
 
@@ -37,6 +40,10 @@ class Dataset:
     found: dict[str, int]  # Captioned images and their captions, before any were left out.
     problems: list[Problem]
     error: str | None  # Why it cannot be trained on.
+
+    def examples(self) -> list[dict[str, Any]]:
+        """The first few images with their captions, in which a person can see a misread."""
+        return [{"image": image, "captions": self.captions[image]} for image in sorted(self.captions)[:EXAMPLES]]
 
     def summary(self) -> dict[str, Any]:
         lengths = [_length(caption) for captions in self.captions.values() for caption in captions] or [0]
@@ -66,15 +73,15 @@ def read_dataset(
     index = ImageIndex(filter(is_image, files))
     sources = read_sources(root, files, index, hints)
     matched = match(sources, index)
-    problems, given = matched.problems, given_splits(matched)
+    given, split_problems = given_splits(matched, index.paths, hints)
+    problems = matched.problems
     found = {"images": len(matched.captions), "captions": sum(map(len, matched.captions.values()))}
     problems += [
         Problem("uncaptioned image", image, None, "left out") for image in sorted(index.paths - matched.mentioned)
     ]
 
-    names = sorted(given or matched.captions)
-    unlisted = sorted(matched.captions.keys() - set(names))
-    problems += [Problem("unlisted image", image, None, "left out, since no split names it") for image in unlisted]
+    problems += split_problems
+    names = sorted(matched.captions.keys() - {each.file for each in split_problems if each.kind == UNLISTED})
     names = sorted(sorted(names, key=lot)[:limit]) if limit else names
     prints: dict[str, Fingerprint] = {}
     for name, result in zip(names, fingerprints(root, names, remember), strict=True):
@@ -83,7 +90,7 @@ def read_dataset(
         else:
             problems.append(Problem("broken image", name, None, str(result)))
 
-    pairs = list(copies(prints))
+    pairs = [*identical_pairs(prints), *(near_pairs(root, prints) if hints.find_copies else ())]
     problems += [
         Problem("duplicate image", later, None, f"a copy of {earlier}") for later, earlier in dict(pairs).items()
     ]
@@ -108,12 +115,14 @@ def read_dataset(
 
 
 def read_configured(root: Path, data: Data, remember: Remember = forget) -> Dataset:
-    hints = Hints(data.captions, data.image_column, data.caption_column, data.group)
+    hints = Hints(
+        data.captions, data.image_column, data.caption_column, data.group, data.splits, data.unlisted, data.find_copies
+    )
     return read_dataset(root, hints, data.limit, data.val_share, data.test_share, remember)
 
 
-def describe(dataset: Dataset, examples: int | None) -> str:
-    """The counts, and the first `examples` problems of each kind, or all of them."""
+def describe(dataset: Dataset, problems: int | None) -> str:
+    """The counts, some examples, and the first `problems` problems of each kind, or all of them."""
     summary = dataset.summary()
     lines = [
         *(printable(f"Read {name} ({layout})") for name, layout in dataset.sources.items()),
@@ -122,8 +131,12 @@ def describe(dataset: Dataset, examples: int | None) -> str:
         + ", ".join(f"{count:,} {split}" for split, count in summary["splits"].items()),
         "Captions have {fewest} to {most} words, {mean} on average".format(**summary["words"]),
     ]
+    for example in dataset.examples():
+        first, *others = example["captions"]
+        more = f" (and {len(others):,} more)" if others else ""
+        lines.append(printable(f"  {example['image']}: {first[:200]}{'…' * (len(first) > 200)}{more}"))
     for kind, count in summary["problem_counts"].items():
-        listed = [problem for problem in dataset.problems if problem.kind == kind][:examples]
+        listed = [problem for problem in dataset.problems if problem.kind == kind][:problems]
         lines += [f"{kind.capitalize()}: {count:,}", *(f"  {printable(str(problem))}" for problem in listed)]
         if count > len(listed):
             lines.append(f"  and {count - len(listed):,} more, which `captionist check PATH --all` lists")

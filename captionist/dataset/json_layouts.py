@@ -1,6 +1,7 @@
 """Caption files in JSON: COCO, Karpathy, lists of objects, and names mapped to captions."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from captionist.core.errors import CaptionistError
 from captionist.dataset.columns import BY_FOLDER, AmbiguityError
 from captionist.dataset.delimited import read_text, split_lines
 from captionist.dataset.names import ImageIndex, has_image_suffix
-from captionist.dataset.records import Hints, Row, Source, split_named
+from captionist.dataset.records import Hints, Row, Source
+from captionist.dataset.split_names import split_in_cell, split_named, with_split
 from captionist.dataset.table_rows import captions_in, table_source
 from captionist.dataset.tables import object_table
 
@@ -29,9 +31,10 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """An image that is a key twice has both its captions."""
     found = dict(pairs)
     if len(found) < len(pairs):
-        found = {}
+        values = defaultdict(list)
         for key, value in pairs:
-            found[key] = [found[key], value] if key in found else value
+            values[key].append(value)
+        found = {key: each if len(each) > 1 else each[0] for key, each in values.items()}
     return found
 
 
@@ -69,13 +72,17 @@ def _read(value: Any, file: str, index: ImageIndex, hints: Hints) -> Source | No
     merged = Source(file, "JSON")  # Records or names one level down, perhaps under each split's name.
     for key, item in value.items():
         if part := _read(item, file, index, hints):
-            merged.rows += [row._replace(split=row.split or split_named(key)) for row in part.rows]
-            merged.listed += [row._replace(split=row.split or split_named(key)) for row in part.listed]
+            merged.rows += with_split(part.rows, split_named(key))
+            merged.listed += with_split(part.listed, split_named(key))
     return merged
 
 
 def _objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _split(image: dict[str, Any]) -> str:
+    return split_in_cell(str(image["split"])) if "split" in image else ""
 
 
 def _group(image: dict[str, Any], file: str, hints: Hints) -> str:
@@ -88,12 +95,15 @@ def _group(image: dict[str, Any], file: str, hints: Hints) -> str:
 
 def _coco(value: dict[str, Any], file: str, hints: Hints) -> Source:
     images = {str(image["id"]): image for image in value.get("images") or []}
-    known = {key: (str(image.get("file_name", key)), _group(image, file, hints)) for key, image in images.items()}
+    known = {
+        key: (str(image.get("file_name", key)), _split(image), _group(image, file, hints))
+        for key, image in images.items()
+    }
     rows = []
     for number, note in enumerate(value["annotations"], 1):
         key = str(note["image_id"])
-        name, group = known.get(key, (key, ""))
-        rows += [Row(name, text, file, number, "", group, key) for text in captions_in(note.get("caption")) or [""]]
+        name, split, group = known.get(key, (key, "", ""))
+        rows += [Row(name, text, file, number, split, group, key) for text in captions_in(note.get("caption")) or [""]]
     return Source(file, "COCO", rows)
 
 
@@ -102,7 +112,7 @@ def _karpathy(images: list[dict[str, Any]], file: str, hints: Hints) -> Source:
     for number, image in enumerate(images, 1):
         name = "/".join(filter(None, (image.get("filepath"), image["filename"])))
         details = (
-            split_named(image.get("split", "")),
+            _split(image),
             _group(image, file, hints),
             str(image.get("cocoid", image.get("imgid", ""))),
         )

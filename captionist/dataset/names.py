@@ -6,12 +6,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import IntEnum
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from captionist.dataset.folder import is_image
-from captionist.dataset.records import split_of_path
+from captionist.dataset.split_names import split_of_path
 
 _CAPTION_NUMBER = re.compile(r"#\d+$")
+_ADDRESS = re.compile(r"(?:https?|file)://[^/?#]*([^?#]*)")
 _NUMBER = re.compile(r"(?:coco_\w+?\d{4}_)?0*(\d+)(?:\.0)?")
 
 
@@ -24,7 +25,7 @@ class Fit(IntEnum):
 def plain_name(written: str) -> str:
     """A path with forward slashes, from a Windows path, a URL or Flickr8k's `name.jpg#0`."""
     name = _CAPTION_NUMBER.sub("", written.strip()).replace("\\", "/")
-    return unquote(urlsplit(name).path) if name.startswith(("http://", "https://", "file://")) else name
+    return unquote(address[1]) if (address := _ADDRESS.match(name)) else name
 
 
 def _fold(name: str) -> str:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from captionist.core.writing import tidy
 from captionist.dataset.layouts import SIDECARS
 from captionist.dataset.names import Fit, ImageIndex, plain_name
-from captionist.dataset.records import SPLITS, Problem, Row, Source, split_of_path
+from captionist.dataset.records import Problem, Row, Source
+from captionist.dataset.split_names import HELD_OUT
 
 MAX_CAPTION = 5000  # Characters. The longest Stanford paragraph has under 2,000.
 
@@ -19,6 +20,8 @@ Written = tuple[str, str, str]  # A name, the folder of the file that holds it, 
 class Matched:
     captions: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     given: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    training_is_listed: bool = False  # Whether some list, apart from the captions, names the training images.
+    files: dict[str, str] = field(default_factory=dict)  # Each image's first caption file.
     groups: dict[str, str] = field(default_factory=dict)
     missing: dict[str, Problem] = field(default_factory=dict)  # By the name as it is written.
     mentioned: set[str] = field(default_factory=set)
@@ -29,17 +32,25 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
     matched = Matched(problems=[problem for source in sources for problem in source.problems])
     homes = ["" if source.name == SIDECARS else posixpath.dirname(source.name) for source in sources]
     rows = [
-        (row, (plain_name(row.image), home, row.split))
+        (source.name, row, (plain_name(row.image), home, row.split))
         for source, home in zip(sources, homes, strict=True)
         for row in source.rows
     ]
-    found = _find_all({written for _, written in rows}, index)
+    found = _find_all({written for *_, written in rows}, index)
+    seen: set[tuple[str, str]] = set()
 
     def report(kind: str, row: Row, detail: str) -> None:
         matched.problems.append(Problem(kind, row.file, row.line, detail))
 
-    for row, written in rows:
-        if len(images := found[written]) != 1:
+    def mark(images: list[str], split: str) -> None:
+        """A name that could be several images holds them all out, so that the one that is meant never trains."""
+        if split and (len(images) == 1 or split in HELD_OUT):
+            for image in images:
+                matched.given[image].add(split)
+
+    for file, row, written in rows:
+        mark(images := found[written], row.split)
+        if len(images) != 1:
             if images:
                 report("ambiguous image", row, f"{written[0]} could be {' or '.join(images[:3])}. Write its folder too")
             else:
@@ -53,21 +64,20 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
         elif not any(map(str.isalnum, caption := tidy(row.caption))):
             report("empty caption", row, image)
         else:
-            if caption in matched.captions[image]:
+            if (image, caption) in seen:
                 report("duplicate caption", row, f"{image} has it already; both are kept")
             matched.captions[image].append(caption)
-            if row.split:
-                matched.given[image].add(row.split)
+            seen.add((image, caption))
+            matched.files.setdefault(image, file)
             if row.group:
                 matched.groups[image] = row.group
 
     for source, home in zip(sources, homes, strict=True):
         for row in source.listed:
-            images = index.find(row.image, home, row.split)[0]
-            if len(images) == 1:
-                matched.given[images[0]].add(row.split)
-            elif plain_name(row.image) not in matched.missing:
-                report("missing image", row, row.image)
+            mark(images := index.find(row.image, home, row.split)[0], row.split)
+            matched.training_is_listed |= row.split == "train" and bool(images)
+            if len(images) != 1 and plain_name(row.image) not in matched.missing:
+                report("ambiguous image" if images else "missing image", row, row.image)
     return matched
 
 
@@ -84,17 +94,3 @@ def _find_all(names: set[Written], index: ImageIndex) -> dict[Written, list[str]
         return len(rivals) > 1 and (fit == Fit.MOVED or fit > min(rivals))
 
     return {written: [] if yields(images, fit) else images for written, (images, fit) in found.items()}
-
-
-def given_splits(matched: Matched) -> dict[str, set[str]]:
-    """Each listed image's splits. Empty if the data set gives none that could be trained on."""
-    images = matched.captions
-    given = {image: splits for image in images if (splits := matched.given.get(image, set()) & set(SPLITS))}
-    if not given:
-        folders = {image: {split_of_path(posixpath.dirname(image))} for image in images}
-        given = {} if {""} in folders.values() else folders  # Among other folders, "train" holds trains.
-    if any("train" in splits for splits in given.values()):
-        return given
-    if 0 < len(given) < len(images):  # Only what is held out is listed.
-        return {image: given.get(image, {"train"}) for image in images}
-    return {}

@@ -1,15 +1,9 @@
 """What readers hand to the normaliser, and what it finds wrong."""
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 SPLITS = ("train", "val", "test")
-_SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training", "restval", "trainval"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 
 
 class Row(NamedTuple):
@@ -19,7 +13,7 @@ class Row(NamedTuple):
     caption: str
     file: str
     line: int
-    split: str = ""  # Empty where none is given.
+    split: str = ""  # Empty where none is given. See `split_names.split_in_cell`.
     group: str = ""
     alias: str = ""  # The image's id, by which results files name it.
 
@@ -54,15 +48,7 @@ class Hints:
     image_column: str | None = None
     caption_column: str | None = None
     group: str | None = None
-
-
-def split_named(name: str) -> str:
-    """The split in a name such as `Flickr_8k.devImages` or `captions_val2017`, if it holds just one."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    found = {_SPLIT_WORDS[word.lower()] for word in words if word.lower() in _SPLIT_WORDS}
-    return found.pop() if len(found) == 1 else ""
-
-
-def split_of_path(path: str) -> str:
-    """The split that the innermost telling part of `path` names."""
-    return next(filter(None, map(split_named, reversed(path.split("/")))), "")
+    splits: str = "given"
+    unlisted: str = "auto"
+    find_copies: bool = True
+    names_only: bool = False  # Not a param. It reads a table for its images and splits, and not for captions.

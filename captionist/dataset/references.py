@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from captionist.core.errors import CaptionistError
@@ -20,11 +21,11 @@ def read_rows(path: Path, hints: Hints, expected: Iterable[str] = ()) -> list[Ro
         root, files = path.parent, [path.name]
         hints = Hints(path.name, hints.image_column, hints.caption_column)
     else:
-        root, files = path, list_files(path, follow_links=True)
+        root, files = path, list_files(path, for_dvc=False)
     images = ImageIndex(filter(is_image, files))
     index = images if images.paths else ImageIndex(expected)
     rows = []
-    for source in read_sources(root, files, index, hints):
+    for source in read_sources(root, files, index, replace(hints, splits="ignore")):
         home = "" if source.name == SIDECARS else posixpath.dirname(source.name)
         for row in source.rows:
             found = images.find(row.image, home, row.split)[0] if images.paths else []

@@ -9,10 +9,9 @@ from typing import Any
 
 from captionist.dataset.columns import TRUE, Columns, choose_columns
 from captionist.dataset.names import ImageIndex, has_image_suffix
-from captionist.dataset.records import Hints, Problem, Row, Source, split_named
+from captionist.dataset.records import Hints, Problem, Row, Source
+from captionist.dataset.split_names import BLANK, split_in_cell, split_named
 from captionist.dataset.tables import Table
-
-UNNAMED = "none"  # The split of a row that names none, in a table that does.
 
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})[\s,]*)*\]")
@@ -26,18 +25,23 @@ def table_source(table: Table, file: str, index: ImageIndex, hints: Hints, layou
     source = Source(file, f"{layout}, columns {used}", sure=columns.sure)
     for line, cells in _whole_rows(table, columns, index, source):
         image, group, alias = (_text(cells, column) for column in (columns.image, columns.group, columns.alias))
-        if columns.split is not None:
-            splits = [split_named(_text(cells, columns.split)) or UNNAMED]
-        elif columns.flags:
-            ticked = [name for column, name in columns.flags.items() if _text(cells, column).lower() in TRUE]
-            splits = ticked or [UNNAMED]
-        else:
-            splits = [split_named(table.name)]
+        splits = _splits_of_row(cells, columns, split_named(table.name))
         source.listed += [Row(image, "", file, line, split) for split in splits[1 if columns.captions else 0 :]]
         if columns.captions:
             captions = [text for column in columns.captions for text in captions_in(cells[column]) if text.strip()]
             source.rows += [Row(image, text, file, line, splits[0], group, alias) for text in captions or [""]]
     return source
+
+
+def _splits_of_row(cells: list[Any], columns: Columns, of_sheet: str) -> list[str]:
+    if columns.split is not None:
+        split = split_in_cell(_text(cells, columns.split))
+        return [of_sheet or BLANK if split == BLANK else split]
+    if not columns.flags:
+        return [of_sheet]
+    flags = [(split, _text(cells, column).lower()) for column, split in columns.flags.items()]
+    barred = any(split == "train" and flag for split, flag in flags)
+    return [split for split, flag in flags if flag in TRUE] or [of_sheet or ("not for training" if barred else BLANK)]
 
 
 def captions_in(cell: Any) -> list[str]:

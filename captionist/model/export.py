@@ -4,15 +4,16 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from captionist.core.files import atomic
 from captionist.core.framework import to_litert
 from captionist.model import folder as layout
 from captionist.model.folder import Decoding, Manifest, graph_paths, write_manifest
 from captionist.search.consensus import scored_words
-from captionist.search.memory import MAX_REMEMBERED, write_memory
+from captionist.search.memory import write_memory
 from captionist.text.tokenizer import Tokenizer
 from captionist.training.runs import Run, new_decoder
-from captionist.vision.conversion import converted
 from captionist.vision.encoders import EncoderRecord
 from captionist.vision.store import Store
 
@@ -22,6 +23,7 @@ def export_model(
     run: Run,
     criteria: Sequence[str],
     encoder: EncoderRecord,
+    converted_encoder: Path,
     tokenizer: Tokenizer,
     decoding: Decoding,
     targets: Mapping[str, Sequence[str]],
@@ -38,8 +40,13 @@ def export_model(
         run.blueprint.architecture, names, interface.contexts, decoder.attends, len(run.members), decoding
     )
 
+    images = list(targets)
+
+    def read_features(index: int) -> np.ndarray:
+        return features.read(names[0], images[index])
+
     def write(folder: Path, criterion: str) -> None:
-        shutil.copytree(converted(encoder), folder / layout.ENCODER)
+        shutil.copytree(converted_encoder, folder / layout.ENCODER)
         tokenizer.save(folder / layout.TOKENIZER)
         for member, checkpoint in enumerate(run.members):
             decoder.set_weights(checkpoint.weights[criterion])
@@ -51,8 +58,7 @@ def export_model(
             captions = [
                 [scored_words(tokenizer.encode(text), tokenizer.marks) for text in texts] for texts in targets.values()
             ]
-            remembered = list(targets)[: MAX_REMEMBERED if decoding.neighbours else 0]
-            write_memory(folder / layout.MEMORY, captions, (features.read(names[0], image) for image in remembered))
+            write_memory(folder / layout.MEMORY, captions, read_features if decoding.neighbours else None)
         write_manifest(folder, manifest)
 
     with atomic(output) as partial:

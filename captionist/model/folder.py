@@ -14,7 +14,11 @@ from captionist.core import paths
 from captionist.core.errors import CaptionistError
 from captionist.core.files import read_json, write_json
 
-FORMAT = 1
+FORMAT = 2  # Format 1 differs only in its tokenizer, which is then of format 1 too.
+HOLDS_CAPTIONS = (
+    "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
+    "Set it to 0 for a model that you will share."
+)
 MANIFEST, TOKENIZER, ENCODER, MEMORY, CHECKPOINTS = (
     "model.json",
     "tokenizer.json",
@@ -33,6 +37,10 @@ class Decoding:
     repeat_penalty: float
     samples: int
     neighbours: int
+
+    @property
+    def holds_captions(self) -> bool:
+        return bool(self.samples and self.neighbours)
 
 
 @dataclass(frozen=True)
@@ -86,6 +94,6 @@ def _remedy(folder: Path) -> str:
     project = folder.absolute().parent
     if folder.name != paths.MODEL.name or not (project / paths.PIPELINE).is_file():
         return "Name a whole copy of a project's model/, or a folder from `captionist export`."
-    if (project / "dvc.lock").is_file():
+    if (project / paths.LOCK).is_file():
         return "`dvc checkout --force model` brings back the last finished one, and `dvc repro` trains one."
     return "`dvc repro` trains one."

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import TYPE_CHECKING
@@ -35,6 +35,7 @@ class Caption:
     words: tuple[str, ...] = field(repr=False)
     alternatives: tuple["Caption", ...] = field(default=(), repr=False)  # The runners-up, best first.
     attention: np.ndarray | None = field(default=None, repr=False, compare=False)  # (words, side, side)
+    score: float = field(default=0, repr=False, compare=False)  # What the search ranked it by. Higher is better.
 
     def __str__(self) -> str:
         return self.text
@@ -61,7 +62,7 @@ class Writer:
             members = [stepper(start, step, self.manifest.contexts, features) for start, step in graphs]
             found = self._search(members, features, width)
             if best > width:  # Asking for alternatives never changes the caption itself.
-                wider = self._search(members, features, best)
+                wider = self._search(members, features, best, plain=width == 1)
                 found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
             wanted = attention and self.manifest.attends
             maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
@@ -77,13 +78,16 @@ class Writer:
         batches = progress(thread_map(write, starts, min(CORES, 8)), "Captioning", len(starts))
         return [caption for batch in batches for caption in batch]
 
-    def _search(self, members: list[Begin], features: Arrays, width: int) -> list[list[Hypothesis]]:
+    def _search(
+        self, members: list[Begin], features: Arrays, width: int, plain: bool = False
+    ) -> list[list[Hypothesis]]:
+        """Consensus, if the model has it and there is a choice. `plain` keeps to beam search."""
         decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
 
         def beams(begin: Begin) -> list[list[Hypothesis]]:
             return beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
 
-        if not (self._memory and decoding.samples) or width == 1:
+        if not (self._memory and decoding.samples) or width == 1 or plain:
             return beams(ensemble(members))
         near = [self._memory.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
         ranker = Consensus(self._memory.rarity, self.tokenizer.marks, decoding.samples, limit, decoding.repeat_penalty)
@@ -93,12 +97,14 @@ class Writer:
         distinct: dict[str, Caption] = {}
         for each in found:
             text, confidence = self.tokenizer.decode(each.tokens), math.exp(each.log_probability / len(each.tokens))
-            distinct.setdefault(text, Caption(text, round(confidence, 4), tuple(self.tokenizer.spell(each.tokens))))
+            words = tuple(self.tokenizer.spell(each.tokens))
+            distinct.setdefault(text, Caption(text, round(confidence, 4), words, score=round(each.score, 4)))
         first, *others = distinct.values()
+        others = sorted(others[: best - 1], key=lambda each: -each.score)
         if weights is not None:
             side = math.isqrt(weights.shape[1])
             weights = weights[: len(first.words)].reshape(-1, side, side)
-        return Caption(first.text, first.confidence, first.words, tuple(others[: best - 1]), weights)
+        return replace(first, alternatives=tuple(others), attention=weights)
 
     @contextmanager
     def _graphs(self) -> Iterator[list[list[Graph]]]:

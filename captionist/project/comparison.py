@@ -10,12 +10,11 @@ import numpy as np
 from captionist.core import paths
 from captionist.core.errors import CaptionistError
 from captionist.core.files import read_json
-from captionist.core.params import read_yaml
 from captionist.dataset.records import Hints
 from captionist.dataset.references import read_predictions, references_for
 from captionist.project.layout import current_project
-from captionist.project.runs import fetch
-from captionist.project.settings import describe_change, flatten
+from captionist.project.runs import fetch, true_params
+from captionist.project.settings import describe_change
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, References, pooled
 
@@ -33,11 +32,10 @@ class Side:
 def compare(first: str, second: str, references: Path | None) -> dict[str, Any]:
     """`params` that differ, and for each split in `splits` the paired differences: second minus first."""
     a, b = _load(first), _load(second)
-    keys = a.params | b.params if a.params and b.params else {}
     changes = [
-        describe_change(key, a.params.get(key), b.params.get(key))
-        for key in keys
-        if a.params.get(key) != b.params.get(key)
+        describe_change(key, value, b.params[key])
+        for key, value in a.params.items()
+        if b.params.get(key, value) != value
     ]
     known, splits = a.references | b.references, {}
     for split in [name for name in a.captions | b.captions if name] or [""]:
@@ -77,11 +75,10 @@ def _load(name: str) -> Side:
     if name.lower().endswith((".json", ".jsonl", ".csv")):
         raise CaptionistError(f"{name} does not exist.")
     with tempfile.TemporaryDirectory() as folder:
-        for path in (paths.EVALUATION, paths.PARAMS):
-            fetch(current_project(), name, path, Path(folder, path.name))
-        evaluation, params = read_json(Path(folder, paths.EVALUATION.name)), read_yaml(Path(folder, paths.PARAMS.name))
+        fetch(current_project(), name, paths.EVALUATION, Path(folder, "evaluation"))
+        evaluation = read_json(Path(folder, "evaluation"))
     return Side(
-        dict(flatten(params)),
+        true_params(current_project(), name, paths.EVALUATION),
         {split: {row["image"]: row["caption"] for row in rows} for split, rows in evaluation.items()},
         {row["image"]: row["references"] for rows in evaluation.values() for row in rows},
     )

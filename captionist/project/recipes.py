@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from captionist.core import paths
-from captionist.core.errors import CaptionistError
+from captionist.core.errors import CaptionistError, say
 from captionist.core.params import read_yaml
+from captionist.model.folder import HOLDS_CAPTIONS
 from captionist.project.settings import flatten, set_params
 
 FOLDER = Path(__file__).parent.parent / "recipes"
@@ -27,4 +28,7 @@ def apply_recipe(project: Path, name: str) -> list[str]:
     values, current = recipe_values(name), dict(flatten(read_yaml(project / paths.PARAMS)))
     if current.get("encoder.name") != values["encoder.name"]:  # Local weights belong to one encoder.
         values["encoder.weights"] = paths.NO_FILE.as_posix()
-    return set_params(project, values)
+    changes = set_params(project, values)
+    if values["decoding.samples"] and values["decoding.neighbours"]:
+        say(HOLDS_CAPTIONS)
+    return changes

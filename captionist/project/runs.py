@@ -1,14 +1,21 @@
 """Reads the files of a run: the workspace, an experiment or a git revision."""
 
+import errno
+import json
 import logging
 import shutil
+import tempfile
 from pathlib import Path
+from typing import Any
 
 from captionist.core import paths
-from captionist.core.errors import CaptionistError
+from captionist.core.errors import CaptionistError, say
 from captionist.core.files import atomic, write_text
-from captionist.model.folder import read_manifest
-from captionist.project.layout import refuse_dataset, refuse_replaced, refuse_taken
+from captionist.model.folder import HOLDS_CAPTIONS, read_manifest
+from captionist.project.layout import run_tool
+from captionist.project.lock import params_used, why_outdated
+from captionist.project.places import refuse_dataset, refuse_replaced, refuse_taken
+from captionist.project.settings import flatten, read_settings
 
 WORKSPACE = "workspace"
 
@@ -21,7 +28,6 @@ def fetch(project: Path, run: str, path: Path, target: Path) -> None:
         (shutil.copytree if (project / path).is_dir() else shutil.copyfile)(project / path, target)
         return
     from dvc.api import DVCFileSystem
-    from dvc.exceptions import DvcException
     from dvc.scm import RevError
 
     logging.getLogger("dvc").setLevel(logging.ERROR)
@@ -34,10 +40,42 @@ def fetch(project: Path, run: str, path: Path, target: Path) -> None:
         raise CaptionistError(
             f"{run!r} is no file, experiment or revision. `dvc exp list -A` names the experiments."
         ) from error
-    except (DvcException, FileNotFoundError) as error:
+    except Exception as error:  # What is missing from the cache shows as errors of several of DVC's packages.
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         raise CaptionistError(
-            f"{run} has no {path} here. Does it hold a finished run? If that ran elsewhere, try `dvc fetch -A`."
+            f"{run} has no {path} here. Does it hold a finished run? If that ran elsewhere, `dvc fetch -A` brings "
+            "its model from a remote, and `dvc repro` on that revision makes the rest again."
         ) from error
+
+
+def true_params(project: Path, run: str, output: Path) -> dict[str, Any]:
+    """The params that made `output` in `run`. A workspace whose params have changed since is refused."""
+    with tempfile.TemporaryDirectory() as folder:
+        fetch(project, run, paths.PARAMS, Path(folder, "params"))
+        params = read_settings(Path(folder, "params"))
+        if run == WORKSPACE and not (project / paths.LOCK).is_file():
+            return dict(flatten(params))
+        fetch(project, run, paths.LOCK, Path(folder, "lock"))
+        lock = read_settings(Path(folder, "lock"))
+    reason = why_outdated(lock, params, output)
+    if reason and run == WORKSPACE:
+        raise CaptionistError(f"`dvc repro` is due: {reason}. Run it, or name a finished run, such as HEAD.")
+    if reason:
+        say(f"{run} was committed while `dvc repro` was due: {reason}. Its results are of the former params.")
+    elif run == WORKSPACE and (changed := _changed_inputs(project)):
+        say(f"`dvc repro` is due: {changed[0]} has changed since the workspace's run.")
+    return dict(flatten(params)) | params_used(lock, output)
+
+
+def _changed_inputs(project: Path) -> list[str]:
+    """The data and code that DVC finds modified."""
+    try:
+        status = json.loads(run_tool(project, "dvc", "status", "--json"))
+    except CaptionistError:  # DVC is busy with a run, or cannot read the data.
+        return []
+    deps = [each["changed deps"] for changes in status.values() for each in changes if "changed deps" in each]
+    return [path for each in deps for path, state in each.items() if state == "modified"]
 
 
 def keep_model(project: Path, run: str, folder: Path) -> None:
@@ -47,10 +85,13 @@ def keep_model(project: Path, run: str, folder: Path) -> None:
     refuse_dataset(folder, project)
     if run == WORKSPACE:
         read_manifest(project / paths.MODEL)
-    with atomic(folder.absolute()) as partial:
+    with atomic(folder) as partial:
         fetch(project, run, paths.MODEL, partial)
-        read_manifest(partial)
+        true_params(project, run, paths.MODEL)
+        manifest = read_manifest(partial)
         if folder.resolve().is_relative_to(project.resolve()):
             write_text(partial / ".gitignore", "*\n")  # It is too large for git.
         if folder.exists():
-            folder.rmdir()
+            folder.resolve().rmdir()
+    if manifest.decoding.holds_captions:
+        say(HOLDS_CAPTIONS)

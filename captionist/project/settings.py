@@ -1,22 +1,20 @@
-"""Edits `params.yaml` in place, so that all else in it, comments included, stays as it was."""
+"""Edits `params.yaml` and keeps its comments, with the library that DVC's own `-S` uses."""
 
-import json
+import io
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
 from captionist.core import paths
 from captionist.core.errors import CaptionistError
 from captionist.core.files import write_text
-from captionist.core.params import read_yaml
-
-Span = tuple[int, int, int]  # Where a key starts, where it ends, and where its value ends.
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted key."""
     for key, value in tree.items():
         if isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{key}.")
@@ -25,66 +23,81 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def describe_change(key: str, old: Any, new: Any) -> str:
-    return f"{key}: {_written(old)} -> {_written(new)}"
+    return f"{key}: {written(old)} -> {written(new)}"
+
+
+def written(value: Any) -> str:
+    """A value as it stands on one line of YAML."""
+    return _dump(_on_one_line([value])).strip()[1:-1]
+
+
+def read_settings(path: Path) -> CommentedMap:
+    """A YAML file with its comments, read as DVC reads it."""
+    try:
+        tree = _yaml().load(path)
+    except YAMLError as error:
+        raise CaptionistError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(tree, CommentedMap):
+        raise CaptionistError(f"{path} holds no settings.")
+    return tree
+
+
+@contextmanager
+def editing(project: Path) -> Iterator[CommentedMap]:
+    """Yield the project's params, and save them if they were changed."""
+    tree = read_settings(project / paths.PARAMS)
+    before = _dump(tree)
+    yield tree
+    if (after := _dump(tree)) != before:
+        write_text(project / paths.PARAMS, after)
 
 
 def set_params(project: Path, values: Mapping[str, Any]) -> list[str]:
     """Set dotted keys, and say what changed."""
-    path = project / paths.PARAMS
-    old, text = dict(flatten(read_yaml(path))), path.read_text(encoding="utf-8-sig")
-    if missing := [key for key in values if key not in old]:
-        raise CaptionistError(f"{path} lacks {missing[0]}. `captionist upgrade` adds it.")
-    changed = {key: value for key, value in values.items() if old[key] != value}
-    spans = _spans(text)
-    for key in sorted(changed, key=spans.__getitem__, reverse=True):
-        text = f"{text[: spans[key][1]]}: {_written(changed[key])}{text[spans[key][2] :]}"
-    if changed:
-        _save(path, text, old | changed)
+    with editing(project) as tree:
+        old = dict(flatten(tree))
+        if missing := [key for key in values if key not in old]:
+            raise CaptionistError(f"{project / paths.PARAMS} lacks {missing[0]}. `captionist upgrade` adds it.")
+        changed = {key: value for key, value in values.items() if old[key] != value}
+        for key, value in changed.items():
+            put_value(tree, key, value)
     return [describe_change(key, old[key], value) for key, value in changed.items()]
 
 
-def add_new_params(project: Path, template: Path) -> list[str]:
-    """Add the keys that `template` has and the project lacks, each with its comment, at the end of its section."""
-    path = project / paths.PARAMS
-    old, text = dict(flatten(read_yaml(path))), path.read_text(encoding="utf-8-sig").rstrip("\n") + "\n"
-    model, added = template.read_text(encoding="utf-8"), []
-    for key, (start, _, end) in _spans(model).items():
-        if key not in (ours := _spans(text)):
-            entry, section = model[start : model.index("\n", end) + 1], key.rpartition(".")[0]
-            siblings = [span for name, span in ours.items() if name.rpartition(".")[0] == section]
-            first, _, last = max(siblings)
-            place, indent = text.index("\n", last) + 1, text[text.rfind("\n", 0, first) + 1 : first]
-            text = text[:place] + indent + entry + text[place:]
-            added.append(key)
-    if added:
-        _save(path, text, dict(flatten(read_yaml(template))) | old)
-    return added
+def section_of(tree: CommentedMap, key: str) -> tuple[CommentedMap, str]:
+    """The section that holds a dotted key, and the key's name within it."""
+    *sections, name = key.split(".")
+    for section in sections:
+        tree = tree[section]
+    return tree, name
 
 
-def _written(value: Any) -> str:
-    """On one line, and without quotes where YAML needs none."""
-    if isinstance(value, list):
-        return f"[{', '.join(map(_written, value))}]"
-    plain = yaml.safe_dump([value], allow_unicode=True, default_flow_style=True, width=10**6).strip()[1:-1]
-    return json.dumps(value) if "\n" in plain else plain
+def put_value(tree: CommentedMap, key: str, value: Any) -> None:
+    """Replace a value. Its comment stays as far from it as it was."""
+    section, name = section_of(tree, key)
+    value = _on_one_line(value)
+    if comment := section.ca.items.get(name, [None] * 4)[2]:
+        comment.column = max(0, comment.column + len(written(value)) - len(written(section[name])))
+    section[name] = value
 
 
-def _spans(text: str) -> dict[str, Span]:
-    def end(node: yaml.Node) -> int:
-        if isinstance(node, yaml.CollectionNode) and not node.flow_style:  # Its own mark is past the next comments.
-            return end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
-        return int(node.end_mark.index)
-
-    def walk(node: yaml.Node, prefix: str) -> Iterator[tuple[str, Span]]:
-        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-            yield prefix + key.value, (key.start_mark.index, key.end_mark.index, end(value))
-            yield from walk(value, f"{prefix}{key.value}.")
-
-    return dict(walk(yaml.compose(text, yaml.SafeLoader), ""))
+def _on_one_line(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    sequence = CommentedSeq(map(_on_one_line, value))
+    sequence.fa.set_flow_style()
+    return sequence
 
 
-def _save(path: Path, text: str, expected: Mapping[str, Any]) -> None:
-    with suppress(yaml.YAMLError):
-        if dict(flatten(yaml.safe_load(text))) == expected:
-            return write_text(path, text)
-    raise CaptionistError(f"{path} is laid out in a way that cannot be edited safely. Put each key on its own line.")
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 10**6
+    yaml.representer.add_representer(
+        type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    return yaml
+
+
+def _dump(tree: Any) -> str:
+    _yaml().dump(tree, text := io.StringIO())
+    return text.getvalue()

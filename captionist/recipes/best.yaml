@@ -1,3 +1,3 @@
-# The highest scores: an ensemble of four default decoders, and a wider search.
+# The highest scores: four decoders and a wider search. Its model holds the training captions.
 model: {members: 4}
-decoding: {beam_width: 32}
+decoding: {beam_width: 32, neighbours: 30}

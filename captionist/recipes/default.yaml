@@ -46,4 +46,4 @@ decoding:
   length_penalty: 0.7
   repeat_penalty: 2.0
   samples: 32
-  neighbours: 30
+  neighbours: 0

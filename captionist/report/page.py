@@ -14,6 +14,7 @@ from captionist.report.curves import curve
 from captionist.report.pictures import MAX_PANELS, captioned, data_url, preview, veil
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, NAMES, References
+from captionist.text.words import fold
 from captionist.vision.store import Store
 
 PER_GALLERY = 6  # With the limits on words and references, this bounds the file's size.
@@ -71,7 +72,7 @@ def _card(row: dict[str, Any], cider: float, images: Path, writer: Writer, store
     picture = preview(images / row["image"], 420)
     veils = [] if caption.attention is None else [data_url(veil(weights)) for weights in caption.attention[:MAX_PANELS]]
     words = list(zip(caption.words, veils, strict=False))
-    rarest = sorted(range(len(words)), key=lambda place: -writer.tokenizer.words.index(words[place][0]))
+    rarest = sorted(range(len(words)), key=lambda place: -writer.tokenizer.ids.get(fold(words[place][0]), 0))
     return {
         **row,
         "cider": cider,

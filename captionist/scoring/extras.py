@@ -1,6 +1,6 @@
 """Figures that stand beside the standard scores, each under a name of its own."""
 
-import shutil
+import subprocess
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -64,10 +64,17 @@ def meteor(captions: Sequence[str], references: Sequence[Sequence[str]]) -> floa
         from pycocoevalcap.meteor.meteor import Meteor
     except ImportError as error:
         raise CaptionistError("METEOR needs the official scorer: `pip install pycocoevalcap`.") from error
-    if not shutil.which("java"):
-        raise CaptionistError("METEOR needs Java, and `java` is not on the PATH.")
+    try:  # macOS has a `java` that only offers to install one, and the scorer would wait for it for ever.
+        subprocess.run(["java", "-version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        raise CaptionistError("METEOR needs Java, and `java -version` fails. Install a Java runtime.") from error
 
     def lines(grouped: Iterable[Sequence[str]]) -> dict[int, list[str]]:
         return {index: [" ".join(treebank_tokens(text)) for text in texts] for index, texts in enumerate(grouped)}
 
-    return round(100 * float(Meteor().compute_score(lines(references), lines([c] for c in captions))[0]), 3)
+    scorer = Meteor()
+    try:
+        return round(100 * float(scorer.compute_score(lines(references), lines([c] for c in captions))[0]), 3)
+    except (OSError, ValueError) as error:
+        scorer.lock.release()  # The scorer keeps its lock when it fails, and would wait for it at exit.
+        raise CaptionistError("METEOR's Java process stopped early. It needs about 2 GB of memory.") from error

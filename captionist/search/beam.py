@@ -15,7 +15,7 @@ def beam_search(
     A caption that ends keeps its place, so the beam narrows, and rows that are done cost nothing. Captions are
     ranked by log-probability over length to the power `length_penalty`; unfinished ones come last.
     """
-    found: list[list[tuple[bool, float, Hypothesis]]] = [[] for _ in range(images)]
+    found: list[list[Hypothesis]] = [[] for _ in range(images)]
     owners = parents = np.arange(images)
     history = np.full((images, 1), START)
     totals = np.zeros((2, images), np.float32)  # With penalties, and without.
@@ -41,18 +41,16 @@ def beam_search(
 
         done = (tokens == END) | (position == max_words)
         for row in np.flatnonzero(done):
-            ended = bool(tokens[row] == END)
-            hypothesis = Hypothesis(tuple(history[row, 1:].tolist()), float(totals[1, row]))
-            if not ended:  # Its last word is one too many.
-                hypothesis = Hypothesis(
-                    hypothesis.tokens[:-1], float(totals[1, row] - plain[parents[row], tokens[row]])
-                )
-            found[owners[row]].append((ended, totals[0, row] / (position + 1) ** length_penalty, hypothesis))
+            words, likelihood = history[row, 1:], totals[1, row]
+            if tokens[row] != END:  # Its last word is one too many.
+                words, likelihood = words[:-1], likelihood - plain[parents[row], tokens[row]]
+            score = totals[0, row] / (position + 1) ** length_penalty
+            found[owners[row]].append(Hypothesis(tuple(words.tolist()), float(likelihood), float(score)))
             room[owners[row]] -= 1
         if done.all():
             break
         owners, parents, history, totals = owners[~done], parents[~done], history[~done], totals[:, ~done]
-    return [[entry[2] for entry in sorted(each, key=lambda entry: entry[:2], reverse=True)] for each in found]
+    return [sorted(own, key=lambda each: (each.tokens[-1] == END, each.score), reverse=True) for own in found]
 
 
 def _top(scores: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ come next counts by its chance, which makes one sample worth about four.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from statistics import fmean
 
@@ -60,10 +60,9 @@ class Consensus:
         lengths = np.bincount(candidates.groups, candidates.lengths) / np.bincount(candidates.groups)
         likelihoods = np.array([each.log_probability for own in beams for each in own])
         agreement += FLUENCY * likelihoods / lengths[candidates.groups].clip(1)
-        return [
-            [own[index] for index in np.argsort(-agreement[candidates.groups == image], kind="stable")]
-            for image, own in enumerate(beams)
-        ]
+        scores = iter(agreement.tolist())
+        scored = [[replace(each, score=next(scores)) for each in own] for own in beams]
+        return [sorted(own, key=lambda each: -each.score) for own in scored]
 
     def expected_cider(self, candidates: Ngrams, step: Step, seed: int = 0) -> np.ndarray:
         """Each candidate's mean CIDEr against the decoder's own captions, about.

@@ -1,10 +1,11 @@
 """What consensus decoding knows of the training set.
 
 `memory.h5` holds `keys`, `counts` and the attribute `images` (n-gram rarity); `vectors` and `centre`
-(pooled features); and `tokens`, `lengths` and `owners` (captions as ids).
+(pooled features); and `tokens`, `lengths` and `owners` (captions as ids). Without neighbours, only the
+first three hold anything, and only for phrases that are too common to tell of any one image.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +13,12 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
+from captionist.core.hdf5 import new_hdf5
 from captionist.scoring.cider import Rarity
 from captionist.scoring.ngrams import Ngrams, Sentence
 
 MAX_REMEMBERED = 20_000  # Images, which bounds the model's size and the search's time.
+COMMON = 5  # A phrase is common if this many images have it, each in a caption of its own.
 NEAREST = 4  # After this many neighbours, one weighs half as much as the first.
 
 
@@ -54,20 +57,38 @@ class Memory:
         )
 
 
-def write_memory(path: Path, captions: Sequence[Sequence[Sentence]], features: Iterable[np.ndarray]) -> None:
-    """`features` are those of the first images of `captions`; only those are remembered as neighbours."""
-    rarity = Rarity.of(Ngrams.of(captions))
-    vectors = np.array([*map(_pooled, features)] or np.zeros((0, 1)), np.float32)
+def write_memory(
+    path: Path, captions: Sequence[Sequence[Sentence]], features: Callable[[int], np.ndarray] | None
+) -> None:
+    """`features` reads an image's features by its index. Without it, no image or caption is kept."""
+    rarity, images = Rarity.of(Ngrams.of(captions)), []
+    if features:
+        images = np.sort(np.random.default_rng(0).permutation(len(captions))[:MAX_REMEMBERED]).tolist()
+    else:
+        common = np.isin(rarity.keys, _common_keys(captions))
+        rarity = Rarity(rarity.keys[common], rarity.counts[common], rarity.images)
+    vectors = np.array([_pooled(features(image)) for image in images] if features else np.zeros((0, 1)), np.float32)
     centre = vectors.sum(axis=0) / max(1, len(vectors))
     vectors -= centre
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
-    kept = [(owner, caption) for owner, group in enumerate(captions[: len(vectors)]) for caption in group]
-    with h5py.File(path, "w") as file:
+    kept = [(owner, caption) for owner, image in enumerate(images) for caption in captions[image]]
+    with new_hdf5(path) as file:
         file.attrs["images"] = rarity.images
         file.update(keys=rarity.keys, counts=rarity.counts, centre=centre, vectors=vectors.astype(np.float16))
         file["tokens"] = np.array([token for _, caption in kept for token in caption], np.int32)
         file["lengths"] = np.array([len(caption) for _, caption in kept], np.int32)
         file["owners"] = np.array([owner for owner, _ in kept], np.int32)
+
+
+def _common_keys(captions: Sequence[Sequence[Sentence]]) -> np.ndarray:
+    """A caption counts for its first image alone, or one that was pasted onto many would be kept whole."""
+    first: dict[tuple[int, ...], int] = {}
+    own = [
+        [caption for caption in group if first.setdefault(tuple(caption), image) == image]
+        for image, group in enumerate(captions)
+    ]
+    rarity = Rarity.of(Ngrams.of(own))
+    return rarity.keys[rarity.counts >= COMMON]
 
 
 def _pooled(features: np.ndarray) -> np.ndarray:

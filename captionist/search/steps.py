@@ -1,7 +1,7 @@
 """The step interface between a decoder and the search, and the rules that every search obeys."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,7 @@ Begin = Callable[[], Step]  # Starts afresh on the same images.
 class Hypothesis:
     tokens: tuple[int, ...]  # With the end token, if that was reached.
     log_probability: float
+    score: float = field(default=0, compare=False)  # What the search ranked it by.
 
 
 def banned(words: int) -> np.ndarray:

@@ -17,7 +17,10 @@ NLTK_LANGUAGES = {
     "ar": "arabic", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
     "fi": "finnish", "fr": "french", "hu": "hungarian", "id": "indonesian", "it": "italian", "nb": "norwegian",
     "nl": "dutch", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish", "tr": "turkish",
-    "zh": "chinese",
+}  # fmt: skip
+# Languages that are split into characters here, so that what is meant for words cannot apply.
+UNSPACED_LANGUAGES = {
+    "zh": "Chinese", "yue": "Cantonese", "ja": "Japanese", "th": "Thai", "lo": "Lao", "km": "Khmer", "my": "Burmese",
 }  # fmt: skip
 
 Lemmatizer = Callable[[Iterable[list[str]]], Iterator[list[str]]]
@@ -45,8 +48,13 @@ def clean_captions(
     return cleaned
 
 
-def lemmatizer(language: str, spacy_model: str | None) -> Lemmatizer:
-    """spaCy's look-up table, or a trained pipeline. A word that neither knows is its own lemma."""
+def lemmatizer(language: str, spacy_model: str | None, needed: bool = False) -> Lemmatizer:
+    """spaCy's look-up table, or a trained pipeline. A word that neither knows is its own lemma.
+
+    If lemmas are `needed`, because the model is to learn them, a language that has none is refused.
+    """
+    if needed:
+        _refuse_unspaced(language, "text.lemmas to false")
     import spacy
     from spacy.lookups import load_lookups
     from spacy.tokens import Doc
@@ -59,12 +67,20 @@ def lemmatizer(language: str, spacy_model: str | None) -> Lemmatizer:
                 f"text.spacy_model is {spacy_model!r}, which is not installed. "
                 f"Run `python -m spacy download {spacy_model}`, or set it to null."
             ) from error
+        assigned = {each for name in pipeline.pipe_names for each in pipeline.get_pipe_meta(name).assigns}
+        if needed and "token.lemma" not in assigned and not pipeline.has_pipe("attribute_ruler"):
+            raise CaptionistError(f"text.spacy_model is {spacy_model!r}, which gives no lemmas. Name one that does.")
         return lambda captions: (
             [fold("-".join((token.lemma_ or token.text).split())) for token in document]
             for document in pipeline.pipe(Doc(pipeline.vocab, words) for words in captions)
         )
 
     table = load_lookups(language, ["lemma_lookup"], strict=False).get_table("lemma_lookup", {})
+    if needed and not len(table):
+        raise CaptionistError(
+            f"spaCy has no table of lemmas for the language {language!r}. "
+            "Set text.spacy_model to a trained pipeline for it, or text.lemmas to false."
+        )
 
     @cache
     def lemma(word: str) -> str:
@@ -77,18 +93,31 @@ def lemmatizer(language: str, spacy_model: str | None) -> Lemmatizer:
 def stop_words(source: str, language: str) -> frozenset[str]:
     if source == "none":
         return frozenset()
+    _refuse_unspaced(language, "text.stop_words to none")
     try:
         if source == "spacy":
             from spacy.util import get_lang_class
 
-            return frozenset(get_lang_class(language).Defaults.stop_words)
-        from nltk.corpus import stopwords
+            words = get_lang_class(language).Defaults.stop_words
+        else:
+            from nltk.corpus import stopwords
 
-        return frozenset(stopwords.words(NLTK_LANGUAGES[language]))
-    except (ImportError, KeyError) as error:
-        raise CaptionistError(f"{source} has no stop words for {language!r}. Set text.stop_words to none.") from error
+            words = stopwords.words(NLTK_LANGUAGES[language])
+    except (ImportError, KeyError):
+        words = set()
     except LookupError as error:
         raise CaptionistError("NLTK's stop words are missing. Run `python -m nltk.downloader stopwords`.") from error
+    if not words:
+        raise CaptionistError(f"{source} has no stop words for {language!r}. Set text.stop_words to none.")
+    return frozenset(words)
+
+
+def _refuse_unspaced(language: str, fix: str) -> None:
+    if language in UNSPACED_LANGUAGES:
+        raise CaptionistError(
+            f"{UNSPACED_LANGUAGES[language]} ({language}) is split into characters, so lemmas and stop words "
+            f"cannot apply to it. Set {fix}."
+        )
 
 
 def targets_of(cleaned: Mapping[str, Sequence[Cleaned]], images: Iterable[str]) -> dict[str, list[str]]:

@@ -1,7 +1,8 @@
 """The vocabulary.
 
 `tokenizer.json` holds `format`; `words`, in their usual spelling, where a word's id is its index;
-`max_words`, the longest caption; and `full_stop`, the mark that the captions' language ends with.
+`max_words`, the longest caption; `full_stop`, the mark that most captions end with, or nothing; and
+`capital`, whether most start with one. Format 1 has no `capital`, and always wrote one.
 """
 
 import math
@@ -17,9 +18,9 @@ import numpy as np
 
 from captionist.core.errors import CaptionistError
 from captionist.core.files import read_json, write_json
-from captionist.text.words import COMMA, STOP, fold, join_words
+from captionist.text.words import COMMA, STOP, fold, join_words, written_words
 
-FORMAT = 1
+FORMAT = 2
 PAD, START, END, UNKNOWN = range(4)
 SPECIALS = ("<pad>", "<start>", "<end>", "<unk>")
 MAX_UNKNOWN_RATE = 0.03  # What `min_count: auto` is willing to lose.
@@ -30,6 +31,7 @@ class Tokenizer:
     words: list[str]
     max_words: int
     full_stop: str = STOP
+    capital: bool = True
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -46,7 +48,8 @@ class Tokenizer:
         return [*ids, END] if len(ids) <= self.max_words else ids[: self.max_words]
 
     def spell(self, ids: Iterable[int]) -> list[str]:
-        return [self.words[index] for index in ids if index != END]
+        """The words as they stand in the caption."""
+        return written_words((self.words[index] for index in ids if index != END), self.capital)
 
     def decode(self, ids: Iterable[int]) -> str:
         return join_words(self.spell(ids), self.full_stop)
@@ -57,7 +60,7 @@ class Tokenizer:
     @classmethod
     def load(cls, path: Path) -> "Tokenizer":
         stored = read_json(path)
-        return cls(stored["words"], stored["max_words"], stored["full_stop"])
+        return cls(stored["words"], stored["max_words"], stored["full_stop"], stored.get("capital", True))
 
 
 def folded(target: str) -> list[str]:
@@ -81,37 +84,54 @@ def build_tokenizer(targets: Sequence[str], min_count: int | str, max_words: int
         lengths = [len(folded(target)) for target in targets]
         max_words = min(max(lengths), math.ceil(1.5 * max(1, np.percentile(lengths, 99))))
     spellings = _usual_spellings(targets)
-    return Tokenizer([*SPECIALS, *(spellings[word] for word in kept)], max_words, spellings.get(STOP, STOP))
+    texts = [target.split() for target in targets if target]
+    ended = sum(fold(words[-1]) == STOP for words in texts)
+    lower_case = sum(words[0].islower() for words in texts)
+    return Tokenizer(
+        [*SPECIALS, *(spellings[word] for word in kept)],
+        max_words,
+        full_stop=spellings[STOP] if 2 * ended >= len(texts) else "",
+        capital=2 * lower_case <= len(texts),
+    )
 
 
 def _usual_spellings(targets: Iterable[str]) -> dict[str, str]:
-    """Each word's commonest spelling. A capital that opens a sentence says nothing about it."""
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    """Each word's commonest spelling.
+
+    A capital that opens a sentence counts against odd spellings such as `DOG`. It cannot tell `dog` from `Dog`, so
+    the words within sentences decide that, or else whether most of those have capitals, as in titles.
+    """
+    within: dict[str, Counter[str]] = defaultdict(Counter)
+    opening: Counter[str] = Counter()
     for target in targets:
         for before, word in pairwise([STOP, *target.split()]):
-            if fold(before) == STOP and word == word.capitalize():
-                votes[fold(word)][word.lower()] += 0
-            elif word not in "!?！？;；":
-                votes[fold(word)][word] += 1
+            if fold(before) == STOP and word == word.capitalize() != word.lower():
+                opening[word] += 1
             else:
-                votes[fold(word)][fold(word)] += 0
-    return {word: max(sorted(spellings), key=spellings.__getitem__) for word, spellings in votes.items()}
+                within[fold(word)][fold(word) if word in "!?！？;；" else word] += 1
+    capitals = sum(
+        count * (word[0].isupper() - word[0].islower()) for c in within.values() for word, count in c.items()
+    )
+    for word, count in opening.items():
+        votes = within[fold(word)]
+        choices = (word, word.lower()) if capitals > 0 else (word.lower(), word)
+        votes[max(choices, key=votes.__getitem__)] += count
+    return {word: max(sorted(votes), key=votes.__getitem__) for word, votes in within.items()}
 
 
 def vocabulary_report(tokenizer: Tokenizer, train: Sequence[str], val: Sequence[str]) -> dict[str, Any]:
-    def unknown(targets: Sequence[str]) -> tuple[Counter[str], float]:
-        counts = Counter(word for target in targets for word in folded(target))
-        lost = Counter({word: count for word, count in counts.items() if word not in tokenizer.ids})
-        return lost, round(100 * lost.total() / max(1, counts.total()), 2)
+    """Counts alone. Git tracks this report, so it holds no word of any caption."""
+
+    def unknown(targets: Sequence[str]) -> float:
+        words = [word for target in targets for word in folded(target)]
+        return round(100 * sum(word not in tokenizer.ids for word in words) / max(1, len(words)), 2)
 
     lengths = np.array([len(folded(target)) for target in train])
-    lost, rate = unknown(train)
     return {
         "size": len(tokenizer.words),
         "max_words": tokenizer.max_words,
         "mean_words": round(float(lengths.mean()), 2),
         "longest": int(lengths.max()),
         "captions_cut": int((lengths > tokenizer.max_words).sum()),
-        "unknown_percent": {"train": rate, "val": unknown(val)[1]},
-        "commonest_lost": [word for word, _ in lost.most_common(20)],
+        "unknown_percent": {"train": unknown(train), "val": unknown(val)},
     }

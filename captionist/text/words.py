@@ -25,11 +25,7 @@ _TIGHT = regex.compile(rf" (?=[{''.join(_MARKS)}])|(?<={UNSPACED}\p{{M}}*|[。�
 
 def split_words(caption: str) -> list[str]:
     """The words as they are spelt, with the marks that end clauses and sentences."""
-    words: list[str] = []
-    for word in _WORD.findall(_LOOSE_CLITIC.sub("", tidy(caption).replace("’", "'"))):
-        if word not in _MARKS or (words and words[-1] not in _MARKS):
-            words.append(word)
-    return words
+    return _without_stray_marks(_WORD.findall(_LOOSE_CLITIC.sub("", tidy(caption).replace("’", "'"))))
 
 
 def fold(word: str) -> str:
@@ -37,14 +33,31 @@ def fold(word: str) -> str:
     return _MARKS.get(word) or word.lower()
 
 
-def join_words(words: Iterable[str], full_stop: str = STOP) -> str:
-    """Sentences with capitals and a full stop. `iPhone` stays as it is."""
+def written_words(words: Iterable[str], capital: bool = True) -> list[str]:
+    """The words with a capital at the start of each sentence, if `capital`. `iPhone` stays as it is."""
     written: list[str] = []
+    opens, after_word = True, False
     for word in words:
-        opens = not written or fold(written[-1]) == STOP
-        if word not in _MARKS or (written and written[-1] not in _MARKS):
-            written.append(word[0].upper() + word[1:] if opens and word.islower() else word)
-    if written and written[-1] in _MARKS:
-        written.pop()
-    text = _TIGHT.sub("", " ".join(written))
+        written.append(word[0].upper() + word[1:] if capital and opens and word.islower() else word)
+        if word not in _MARKS or after_word:  # A stray mark is dropped later, so it ends no sentence.
+            opens = fold(word) == STOP
+        after_word = word not in _MARKS
+    return written
+
+
+def join_words(words: Iterable[str], full_stop: str = STOP) -> str:
+    """One text that ends with `full_stop`, which may be empty. Stray marks are dropped."""
+    kept = _without_stray_marks(words)
+    if kept and kept[-1] in _MARKS:
+        kept.pop()
+    text = _TIGHT.sub("", " ".join(kept))
     return text if not text or text.endswith(full_stop) else text + full_stop
+
+
+def _without_stray_marks(words: Iterable[str]) -> list[str]:
+    """A mark must follow a word."""
+    kept: list[str] = []
+    for word in words:
+        if word not in _MARKS or (kept and kept[-1] not in _MARKS):
+            kept.append(word)
+    return kept

@@ -15,6 +15,7 @@ from captionist.text.tokenizer import START
 from captionist.vision.store import Store
 
 MIN_STEPS = 20  # An epoch goes through a small set several times, or it would learn next to nothing.
+MOST_CAPTIONS = 32  # Of one image in one batch. A batch's memory grows with its most captioned image.
 
 Captions = Sequence[Sequence[Sequence[int]]]  # Each image's captions, as ids.
 
@@ -66,6 +67,13 @@ class Examples:
             parts = np.array_split(random.permutation(len(images)), math.ceil(len(images) / batch_size))
             batches += [[(images[index], int(chosen[index])) for index in part] for part in parts]
         return batches
+
+    def captions_of(self, image: str, seed: Sequence[int]) -> Sequence[Sequence[int]]:
+        """All of an image's captions, or a sample where it has very many."""
+        captions = self.captions[image]
+        if len(captions) <= MOST_CAPTIONS:
+            return captions
+        return [captions[index] for index in np.random.default_rng(seed).choice(len(captions), MOST_CAPTIONS, False)]
 
     def read(self, names: Sequence[str], batch: Sequence[tuple[str, int]]) -> list[np.ndarray]:
         def one(name: str, image: str, view: int) -> np.ndarray:

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from captionist.core.errors import CaptionistError
-from captionist.core.files import atomic
+from captionist.core.hdf5 import new_hdf5
 
 FORMAT = 1
 
@@ -24,7 +24,7 @@ class Checkpoint:
     weights: dict[str, list[np.ndarray]] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
-        with atomic(path) as partial, partial.open("w+b") as raw, h5py.File(raw, "w") as file:
+        with new_hdf5(path) as file:
             file.attrs.update(format=FORMAT, history=json.dumps(self.history), checksum=self._checksum())
             for name, arrays in sorted(self.weights.items()):
                 for index, array in enumerate(arrays):

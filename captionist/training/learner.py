@@ -83,7 +83,7 @@ class Learner:
         if seed is not None and self._tuning.shortlist:
             output, targets = self.decoder.words.shortlist(targets, seed)
         logits = output.logits(readout)
-        if self._tuning.on_policy:
+        if seed is not None and self._tuning.on_policy:  # Validation is measured alike in every stage.
             logits = self.decoder.allowed(logits, batch.rows.positions)
         chances = ops.softmax(ops.stop_gradient(logits))
         chosen = tf.gather(chances, targets, batch_dims=1)

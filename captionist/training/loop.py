@@ -93,7 +93,10 @@ def _run_epoch(
     def read(batch: Sequence[tuple[str, int]]) -> list[tuple[list[np.ndarray], Captions]]:
         parts = [batch[replica :: learner.replicas] or batch[:1] for replica in range(learner.replicas)]
         names = learner.decoder.feature_names
-        return [(examples.read(names, part), [examples.captions[image] for image, _ in part]) for part in parts]
+        return [
+            (examples.read(names, part), [examples.captions_of(image, [plan.seed, epoch]) for image, _ in part])
+            for part in parts
+        ]
 
     ahead = thread_map(read, batches, workers=1)  # A store on a slow disk is read while the decoder learns.
     label = f"Epoch {epoch + 1}/{plan.epochs}"

@@ -28,7 +28,7 @@ class Validation:
         for start in range(0, len(self._images), size):
             images = self._images[start : start + size]
             features = self._examples.features.batch(learner.decoder.feature_names, images)
-            totals += learner.measure(pack(features, [self._examples.captions[image] for image in images]))
+            totals += learner.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))
             found = beam_search(
                 learner.begin(features)(), len(images), 1, self._tokenizer.max_words, repeat_penalty=REPEAT_PENALTY
             )

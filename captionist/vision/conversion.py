@@ -1,30 +1,32 @@
 """Encoders converted to LiteRT, once per user.
 
 A converted encoder is a folder: `00.tflite`, `01.tflite`, … run in order, and `encoder.json` with
-`name`, `source`, `licence`, `precision`, `size`, `outputs` (name → shape) and `parts` (file → SHA-256).
+`name`, `source`, `revision`, `licence`, `precision`, `size`, `outputs` (name → shape) and `parts`
+(file → SHA-256).
 The normalisation of pixels is inside the first part, so it cannot drift from the weights.
 """
 
 import shutil
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
 
 from captionist.core.downloads import user_cache
-from captionist.core.files import atomic, digest, file_digest, keep_newest, read_json, write_json
+from captionist.core.entries import entry, keep_newest
+from captionist.core.files import atomic, file_digest, read_json, write_json
+from captionist.core.keys import cache_key
 from captionist.core.parallel import progress
 from captionist.vision.encoders import EncoderRecord
+from captionist.vision.weights import unpinned_files
 
 KEPT = 12  # Converted encoders, of about 100 MB each.
-HERE = Path(__file__).parent
-CODE = (HERE / "conversion.py", HERE / "networks.py", HERE / "siglip.py", HERE.parent / "core/framework.py")
 
 
 def converted(record: EncoderRecord) -> Path:
     """The folder that holds `record` converted. It is made if it is missing or damaged."""
-    folder = user_cache() / "encoders" / _key(record)[:24]
+    key = cache_key(__name__, replace(record, weights=None), files=unpinned_files(record))
+    folder = entry(user_cache() / "encoders", key)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not _is_whole(folder):
@@ -33,15 +35,6 @@ def converted(record: EncoderRecord) -> Path:
                 _convert(record, partial)
     keep_newest(folder, KEPT)
     return folder
-
-
-def _key(record: EncoderRecord) -> str:
-    weights = [record.weights, *sorted(record.weights.rglob("*"))] if record.weights else []
-    return digest(
-        replace(record, weights=None),
-        [file_digest(path) for path in (*CODE, *weights) if path.is_file()],
-        [version(package) for package in ("tensorflow", "keras", "keras-hub")],
-    )
 
 
 def _is_whole(folder: Path) -> bool:
@@ -67,6 +60,7 @@ def _convert(record: EncoderRecord, folder: Path) -> None:
         path.write_bytes(to_litert(part.__call__, [one_image], int8))
         checksums[path.name] = file_digest(path)
     names = ["hidden"] if record.tuned_blocks else ["pooled", "grid"]
-    description = {key: getattr(record, key) for key in ("name", "source", "licence", "precision", "size")}
+    description = {key: getattr(record, key) for key in ("name", "source", "revision", "licence", "precision")}
+    description["size"] = parts[0].inputs[0].shape[1]
     outputs = {name: output.shape[1:] for name, output in zip(names, parts[-1].outputs, strict=True)}
     write_json(folder / "encoder.json", {**description, "outputs": outputs, "parts": checksums})

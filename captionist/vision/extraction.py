@@ -11,10 +11,10 @@ import numpy as np
 
 from captionist.core.cluster import LOCAL, Executor
 from captionist.core.errors import CaptionistError
-from captionist.core.files import code_digest, digest
+from captionist.core.files import digest
+from captionist.core.keys import cache_key
 from captionist.core.parallel import progress, thread_map
 from captionist.core.scratch import Remember
-from captionist.vision import runtime
 from captionist.vision.augmentation import augmented
 from captionist.vision.conversion import converted
 from captionist.vision.encoders import EncoderRecord
@@ -69,6 +69,8 @@ def _extract(
     remember: Remember,
     executor: Executor,
 ) -> None:
+    _loaded.cache_clear()  # The weights behind a record may have changed since it was last loaded.
+    _runner.cache_clear()
     encoder, method = _loaded(record)
     ends = np.cumsum([math.prod(shape) for shape in encoder.shapes.values()])
 
@@ -86,7 +88,7 @@ def _extract(
 def _loaded(record: EncoderRecord) -> tuple[Encoder, str]:
     """The encoder, and a key for all that decides its output."""
     encoder = Encoder(converted(record))
-    return encoder, digest(encoder.checksums, code_digest(runtime))
+    return encoder, cache_key(__name__, encoder.checksums)
 
 
 @lru_cache(1)

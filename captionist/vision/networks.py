@@ -4,18 +4,16 @@ Parts are converted one at a time, which takes a fraction of the memory that a w
 does. They are also where a network is cut for fine-tuning.
 """
 
+import inspect
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from pathlib import Path
-
-import numpy as np
 
 from captionist.core.errors import CaptionistError
-from captionist.core.framework import Tensor, keras, ops
-from captionist.core.quiet import quietly
+from captionist.core.framework import Tensor, import_keras_hub, keras, ops
 from captionist.vision import siglip
-from captionist.vision.encoders import EncoderRecord
+from captionist.vision.encoders import EncoderRecord, check_size
+from captionist.vision.weights import loading, preprocessing, preset_name, weights_file
 
 MAX_GRID_SIDE = 8  # A finer grid is averaged 2×2: attention gains little, and the store is a quarter.
 
@@ -25,19 +23,13 @@ Head = Callable[[Tensor], tuple[Tensor, Tensor]]
 def build_parts(record: EncoderRecord) -> tuple[list[keras.Model], list[keras.Model]]:
     """The frozen parts, and the parts above them that are to be fine-tuned."""
     build = {"siglip": _siglip, "xception": _xception}.get(record.name, _keras_hub)
-    try:
-        blocks, head = build(record)
-    except Exception as error:  # The hub clients and file readers raise many unrelated types.
-        raise CaptionistError(
-            f"The weights of {record.name} could not be loaded from {record.weights or record.source} "
-            f"({str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__}). "
-            "Check the name and the network, or set encoder.weights to a local copy."
-        ) from error
+    size, scale, offset = preprocessing(record)
+    with loading(record):
+        blocks, head = build(record, size)
     if record.tuned_blocks >= len(blocks):
         raise CaptionistError(f"encoder.tuned_blocks can be at most {len(blocks) - 1} for {record.name}.")
 
-    scale, offset = _normalisation(record)
-    pixels = keras.Input((record.size, record.size, 3))
+    pixels = keras.Input((size, size, 3))
     last = keras.Input(blocks[-1].output.shape[1:])
     pooled, regions = head(last)
     parts = [
@@ -49,41 +41,58 @@ def build_parts(record: EncoderRecord) -> tuple[list[keras.Model], list[keras.Mo
     return parts[:cut], parts[cut:]
 
 
-def _siglip(record: EncoderRecord) -> tuple[list[keras.Model], Head]:
-    from huggingface_hub import hf_hub_download
-
-    path = record.weights or hf_hub_download(record.source, "model.safetensors", revision=siglip.REVISION)
-    weights = siglip.Checkpoint(Path(path))
-    return list(siglip.blocks(weights, record.size)), lambda tokens: siglip.head(weights, tokens)
+def _siglip(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:
+    weights = siglip.Checkpoint(weights_file(record, "*.safetensors"))
+    return list(siglip.blocks(weights, size)), lambda tokens: siglip.head(weights, tokens)
 
 
-def _xception(record: EncoderRecord) -> tuple[list[keras.Model], Head]:
-    weights = str(record.weights or record.source)
-    shape = (record.size, record.size, 3)
-    network = keras.applications.Xception(include_top=False, weights=weights, input_shape=shape)
+def _xception(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:
+    weights = str(weights_file(record, "*.h5"))
+    network = keras.applications.Xception(include_top=False, weights=weights, input_shape=(size, size, 3))
     return _residual_blocks(network), _average
 
 
-def _keras_hub(record: EncoderRecord) -> tuple[list[keras.Model], Head]:
-    with quietly():
-        import keras_hub
-
-    shape = (record.size, record.size, 3)
-    network = keras_hub.models.Backbone.from_preset(str(record.weights or record.source), image_shape=shape)
+def _keras_hub(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:
+    keras_hub, preset, shape = import_keras_hub(), preset_name(record), (size, size, 3)
+    loader = keras_hub.src.utils.preset_utils.get_preset_loader(preset)
+    if "image_shape" in inspect.signature(loader.check_backbone_class()).parameters:
+        network = keras_hub.models.Backbone.from_preset(preset, image_shape=shape)
+    else:  # EfficientNet takes images of any size.
+        network = keras_hub.models.Backbone.from_preset(preset)
+    check_size(size, max(keras.tree.flatten(getattr(network, "patch_size", 1))))
     if isinstance(network, keras_hub.models.DINOV2Backbone):
-        blocks: list[keras.Model] = []
-        for layer in (network.embeddings, *network.encoder.layers):
-            x = keras.Input(blocks[-1].output.shape[1:] if blocks else shape)
-            blocks.append(keras.Model(x, layer(x)))
+        blocks = _chain([network.embeddings, *network.encoder.layers], shape)
         return blocks, lambda tokens: _class_token(network.layernorm(tokens))
-    return _residual_blocks(network), _average
+    blocks = _residual_blocks(network)
+    return blocks if network.inputs[0].shape[1] else _chain(blocks, shape), _average
+
+
+def _chain(layers: list[keras.Layer], shape: tuple[int, ...]) -> list[keras.Model]:
+    """Each layer as a model of its own, with fixed shapes."""
+    blocks: list[keras.Model] = []
+    for layer in layers:
+        x = keras.Input(blocks[-1].output.shape[1:] if blocks else shape)
+        blocks.append(keras.Model(x, layer(x)))
+    return blocks
 
 
 def _residual_blocks(network: keras.Model) -> list[keras.Model]:
-    """Cut after each residual sum. A network that shows none stays in one piece."""
+    """Cut after each residual sum that no other branch passes by. A network with none stays in one piece."""
     sums = [layer.output for layer in network.layers if isinstance(layer, keras.layers.Add)]
-    cuts = [network.inputs[0], *sums[:-1], network.outputs[0]]
+    first, last = network.inputs[0], network.outputs[0]
+    cuts = [first, *(each for each in sums[:-1] if not _reaches(last, first, avoiding=each)), last]
     return [keras.Model(start, end) for start, end in pairwise(cuts)]
+
+
+def _reaches(output: Tensor, source: Tensor, avoiding: Tensor) -> bool:
+    """Whether some path through the network leads from `source` to `output` without passing `avoiding`."""
+    seen, waiting = {id(avoiding)}, [output]
+    while waiting:
+        if id(tensor := waiting.pop()) not in seen:
+            seen.add(id(tensor))
+            operation, node, _ = tensor._keras_history
+            waiting += operation._inbound_nodes[node].input_tensors
+    return id(source) in seen
 
 
 def _average(regions: Tensor) -> tuple[Tensor, Tensor]:
@@ -103,16 +112,3 @@ def _as_grid(regions: Tensor) -> Tensor:
     while regions.shape[1] > MAX_GRID_SIDE:
         regions = ops.average_pool(regions, 2, 2, padding="same")
     return ops.reshape(regions, (-1, regions.shape[1] * regions.shape[2], width))
-
-
-def _normalisation(record: EncoderRecord) -> tuple[np.ndarray, np.ndarray]:
-    """The scale and offset that take bytes to what the network was trained on."""
-    if record.mean and record.std:
-        mean, std = np.array(record.mean, np.float32), np.array(record.std, np.float32)
-        return 1 / (255 * std), -mean / std
-    import keras_hub
-
-    converter = keras_hub.layers.ImageConverter.from_preset(str(record.weights or record.source))
-    if converter is None:
-        raise CaptionistError(f"The preset {record.source} does not say how to normalise images.")
-    return np.array(converter.scale or 1, np.float32), np.array(converter.offset or 0, np.float32)

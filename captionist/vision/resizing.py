@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import PIL
 
 from captionist.core import images
 from captionist.core.cluster import LOCAL, Executor
 from captionist.core.errors import CaptionistError
-from captionist.core.files import code_digest, digest
+from captionist.core.files import digest
+from captionist.core.keys import cache_key
 from captionist.core.parallel import progress, thread_map
 from captionist.core.scratch import Remember
 from captionist.vision.store import write_store
@@ -20,7 +21,7 @@ def resize_images(
     root: Path, checksums: Mapping[str, str], size: int, output: Path, remember: Remember, executor: Executor = LOCAL
 ) -> None:
     """Write the store `pixels` for the images below `root` that `checksums` names."""
-    method, shape = _method(), (size, size, 3)
+    method, shape = cache_key(__name__), (size, size, 3)
 
     def compute(name: str) -> bytes:
         content = (root / name).read_bytes()
@@ -39,11 +40,12 @@ def resize_images(
     write_store(output, list(checksums), {"pixels": shape}, np.uint8, rows)
 
 
-def _method() -> str:
-    return digest(code_digest(images), PIL.__version__)
+@cache
+def _workers_method() -> str:
+    return cache_key(__name__)
 
 
 def _resized(content: bytes, size: int, expected_method: str | None) -> bytes:
-    if expected_method and expected_method != _method():
-        raise CaptionistError("A Dask worker has another image loader or Pillow than this project. Update it.")
+    if expected_method and expected_method != _workers_method():
+        raise CaptionistError("A Dask worker has other code or packages than this project. Start it in a copy.")
     return images.load_pixels(content, size).tobytes()

@@ -8,7 +8,6 @@ from safetensors import safe_open
 
 from captionist.core.framework import Tensor, keras, ops
 
-REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 PATCH, PATCHES, WIDTH, HEADS, BLOCKS = 16, 14, 768, 12, 12
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from captionist.core.errors import CaptionistError
-from captionist.core.files import atomic
+from captionist.core.hdf5 import new_hdf5
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ def write_store(
     dtype: DTypeLike,
     rows: Iterable[Mapping[str, np.ndarray]],
 ) -> None:
-    with atomic(path) as partial, h5py.File(partial, "w") as file:
+    with new_hdf5(path) as file:
         file.attrs["format"] = FORMAT
         file.create_dataset("images", data=list(images), dtype=h5py.string_dtype())
         arrays = {name: file.create_dataset(name, (len(images), *shape), dtype) for name, shape in shapes.items()}

@@ -1,0 +1,75 @@
+"""Lets DVC see the user's own files, without ever owning them.
+
+A queued or temporary run works in a fresh copy of what git tracks, which leaves out all of `data/`. There the
+`locate` stage links back to the main project. Its output is neither cached nor in git, so DVC runs it in every
+fresh copy. The links are only ever deps, and DVC deletes only outputs.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from captionist.core import paths
+from captionist.core.errors import CaptionistError
+from captionist.core.files import write_text
+from captionist.project.places import check_dataset_place, is_git_ignored, refuse_replaced
+
+INPUT_NOTE = """Put your images and their captions in this folder, then run `dvc repro`.
+Until you do, the project uses the built-in set that data.builtin names.
+The folder is yours: it is only ever read, and stays out of git and of DVC's cache.
+"""
+
+
+def make_input_folder(project: Path) -> None:
+    if not os.path.lexists(project / paths.INPUT):
+        write_text(project / paths.INPUT_NOTE, INPUT_NOTE)
+
+
+def locate_inputs(dataset: Path, files: Mapping[str, Path | None], names: Mapping[Path, str]) -> list[str]:
+    """Make the data set and `files`, which are keyed by their params, readable from the working folder.
+
+    `names` are of models, and may be those of local folders. DVC cannot take such a name as a dep, so each is keyed
+    by a link that it takes instead. Returns the names that are local.
+    """
+    main = Path(os.environ.get("DVC_ROOT", ".")).resolve()
+    check_dataset_place(main / dataset, main)
+    if dataset == paths.INPUT:
+        make_input_folder(main)
+    local = {link: Path(name) for link, name in names.items() if name and (main / name).is_dir()}
+    for param, path in {"data.path": dataset, **files}.items():
+        if path and not (main / path).exists() and not path.exists():
+            raise CaptionistError(f"{param} is {path}, which does not exist.")
+    for path in filter(None, (dataset, *files.values(), *local.values())):
+        refuse_replaced(main / path, main, "Move it to a folder of your own under data/, or outside the project.")
+        if not path.exists():
+            _link_back(path, main)
+    for link in names:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        if link.is_symlink() or link.is_file():
+            link.unlink()
+        if link in local:
+            _link(link, main / local[link])
+        else:
+            write_text(link, "No local folder is named.\n")
+    return [path.as_posix() for path in local.values()]
+
+
+def _link_back(path: Path, main: Path) -> None:
+    """A link that git does not ignore would be committed with the experiment, and later replace the real folder."""
+    if ".." in path.parts or not is_git_ignored(path, Path()):
+        raise CaptionistError(
+            f"A queued run cannot see {path}. Move it under data/, or name it by its full path, "
+            f"{(main / path).resolve()}."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _link(path, main / path)
+
+
+def _link(link: Path, target: Path) -> None:
+    try:
+        link.symlink_to(target, target.is_dir())
+    except OSError as error:
+        raise CaptionistError(
+            f"A link to {target} could not be made ({error.strerror}). On Windows, turn on Developer Mode, or give "
+            "full paths in data.path, embeddings.file and encoder.weights."
+        ) from error

@@ -1,0 +1,21 @@
+"""Checks where the user's own files are, and lets queued runs see them."""
+
+from captionist.core import paths
+from captionist.core.files import write_text
+from captionist.core.params import Params
+from captionist.core.stage import run_stage
+from captionist.project.inputs import locate_inputs
+
+
+def main(params: Params) -> None:
+    files = {"embeddings.file": params.embeddings.file, "encoder.weights": params.encoder.weights}
+    names = {
+        paths.PRESET_LINK: params.encoder.name.partition(":")[2],
+        paths.SPACY_LINK: params.text.spacy_model or "",
+    }
+    linked = locate_inputs(params.data.path, files, names)
+    write_text(paths.LOCATED, "".join(f"{line}\n" for line in ["Local models:", *linked]))
+
+
+if __name__ == "__main__":
+    run_stage(main)
