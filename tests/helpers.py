@@ -93,7 +93,17 @@ def run_stages(project, first="locate", last="report"):
     names = list(STAGES)
     with chdir(project):
         for name in names[names.index(first) : names.index(last) + 1]:
-            for output in STAGES[name]["outs"]:
-                shutil.rmtree(output if isinstance(output, str) else next(iter(output)), ignore_errors=True)
+            for output in outputs(name):
+                shutil.rmtree(output, ignore_errors=True)
             runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)
     return project
+
+
+def outputs(stage):
+    entries = [entry for kind in ("outs", "metrics", "plots") for entry in STAGES[stage].get(kind, [])]
+    return [Path(entry if isinstance(entry, str) else next(iter(entry))) for entry in entries]
+
+
+def contents(folder):
+    """The bytes of each file below a folder."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

@@ -15,6 +15,7 @@ from captionist.core.files import read_json, write_json
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+OWN_COMMAND = ("python", "-m", "captionist")  # It runs the project's copy of the code.
 MARKUP = "<img src=x class=evil> **bold** =1+1"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
@@ -42,7 +43,7 @@ def page():
 def app(folder, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = ["captionist", "app", "--port", str(port), *arguments]
+    command = [*OWN_COMMAND, "app", "--port", str(port), *arguments]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield next(line for line in server.stdout if "http://127.0.0.1" in line).split()[-1]
@@ -50,7 +51,7 @@ def app(folder, *arguments):
             server.kill()
 
 
-def test_every_interface_follows_the_projects_own_code(trained, colours, tmp_path, page):
+def test_every_interface_shows_the_same_caption_as_text(trained, colours, tmp_path, page):
     project = shutil.copytree(trained, tmp_path / "p")
     code = project / "captionist/text/tokenizer.py"
     code.write_text(code.read_text().replace("self.spell(ids), self.full_stop)", f"self.spell(ids)) + {MARKUP!r}"))
@@ -60,9 +61,9 @@ def test_every_interface_follows_the_projects_own_code(trained, colours, tmp_pat
     row = read_json(project / paths.PREDICTIONS)[-1]
     image, text = colours / row["image"], row["caption"]
     assert text.endswith(MARKUP)
-    assert json.loads(run("captionist", "caption", image, "--json", cwd=project).stdout)[0]["caption"] == text
-    api = f"from captionist import Captioner; print(Captioner.load('../model').caption({str(image)!r}))"
-    assert python(api, project / "data").stdout == f"{text}\n"
+    assert json.loads(run(*OWN_COMMAND, "caption", image, "--json", cwd=project).stdout)[0]["caption"] == text
+    api = f"from captionist import Captioner; print(Captioner.load('model').caption({str(image)!r}))"
+    assert python(api, project).stdout == f"{text}\n"
 
     page.goto((project / "report/index.html").as_uri())
     expect(page.locator(".card", has_text=row["image"]).locator(".caption")).to_have_text(text)

@@ -70,6 +70,13 @@ def test_formats(caption, tmp_path):
     assert Image.open(tmp_path / "maps/deep/b.attention.png").width > 448
 
 
+def test_several_captions_come_with_the_scores_that_ordered_them(caption):
+    for row in json.loads(caption("in", "--json", "--best", 5).stdout):
+        scores = [each["score"] for each in (row, *row["alternatives"])]
+        assert scores == sorted(scores, reverse=True) and len(set(scores)) > 1
+    assert caption("in/a.jpg", "--best", 3).stdout.count("\tscore ") == 3
+
+
 def test_a_broken_image_is_named_and_the_rest_are_captioned(caption, tmp_path):
     write_files(tmp_path, {"in/0.jpg": b""})
     done = caption("in", "--json", check=False)

@@ -8,8 +8,8 @@ from captionist.decoder.base import Blueprint
 from captionist.decoder.layers import Norm
 from captionist.decoder.recurrence import packed_lstm
 from captionist.decoder.words import Words
-from captionist.text.tokenizer import END, START
-from captionist.training.batches import pack
+from captionist.text.tokenizer import END, START, UNKNOWN
+from captionist.training.batches import MOST_CAPTIONS, Examples, pack
 from captionist.training.learner import Learner, Tuning
 
 RANDOM = np.random.default_rng(0)
@@ -114,3 +114,16 @@ def test_bfloat16_learns_and_decodes(architecture):
     assert decoder.compute_dtype == "bfloat16"
     assert losses[-1] < losses[0] / 4
     assert learner.begin(features)()(np.array([START] * 2), np.arange(2))[0].argmax(axis=1).tolist() == [4, 6]
+
+
+def test_validation_loss_is_the_same_whichever_objective_is_learnt():
+    decoder = build_decoder(Blueprint("merge", 16, 1, 2, 0, 9, 8, True, {"pooled": [6], "grid": [4, 6]}))
+    batch = pack([np.ones((1, 6), "float16")], [[[4, UNKNOWN, END]]])
+    plain, on_policy = (Learner(decoder, Tuning(on_policy=choice)).measure(batch)[0] for choice in (False, True))
+    assert plain == on_policy < 10
+
+
+def test_an_image_with_thousands_of_captions_brings_only_some_to_a_batch():
+    examples = Examples({"a": [[number] for number in range(5000)]}, None)
+    first, second = (examples.captions_of("a", [0, epoch]) for epoch in (0, 1))
+    assert len(first) == MOST_CAPTIONS and first != second

@@ -5,7 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from helpers import write_files
+from helpers import contents, write_files
 
 from captionist.core.downloads import download
 from captionist.core.errors import CaptionistError
@@ -62,4 +62,12 @@ def test_a_broken_download_or_no_server_leaves_nothing(tmp_path, server):
     server.server_close()
     with pytest.raises(CaptionistError, match="Try again, or save it as"):
         download(url, checksum)
-    assert list((tmp_path / "cache/downloads").iterdir()) == []
+    assert contents(tmp_path / "cache") == {}
+
+
+def test_a_users_file_in_the_downloads_folder_is_used_if_whole_and_never_replaced(tmp_path, server):
+    url, checksum = publish(server, write_files(tmp_path, {"a.zip": "whole"}) / "a.zip")
+    theirs = write_files(tmp_path, {"cache/downloads/a.zip": "Mine."}) / "cache/downloads/a.zip"
+    assert (download(url, checksum).read_text(), theirs.read_text()) == ("whole", "Mine.")
+    theirs.write_text("whole")
+    assert download(url, checksum) == theirs

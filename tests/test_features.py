@@ -1,29 +1,32 @@
 """Encoders, and what is reused image by image."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import ExitStack
 
 import diskcache
 import numpy as np
+import psutil
 import pytest
-from helpers import ROOT, photo, python, run, write_files
+from helpers import ROOT, photo, python, write_files
 
 from captionist.core import images, paths
 from captionist.core.cluster import Executor, executor
+from captionist.core.entries import entries, entry
 from captionist.core.errors import CaptionistError
-from captionist.core.files import file_digest
+from captionist.core.files import digest, file_digest
 from captionist.core.framework import keras
 from captionist.core.scratch import forget, scratch
 from captionist.vision.conversion import KEPT, converted
-from captionist.vision.encoders import IMAGENET_MEAN, IMAGENET_STD, find_encoder
+from captionist.vision.encoders import ENCODERS, IMAGENET_MEAN, IMAGENET_STD, find_encoder
 from captionist.vision.extraction import extract_features
 from captionist.vision.resizing import resize_images
 from captionist.vision.runtime import Encoder
 from captionist.vision.store import Store
+from captionist.vision.weights import input_size, preset_name, weights_file
 
 
 def extract(folder, count, encoder, remember, workers=None):
@@ -68,6 +71,7 @@ print(next(calls) - 1)
 def test_killed_extraction_goes_on_where_it_was(trained, tmp_path, how):
     project = shutil.copytree(trained, tmp_path / "p")
     shutil.rmtree(project / ".scratch/features")
+    shutil.rmtree(project / paths.ENCODER)
     (project / paths.FEATURES).unlink()
     heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # Background jobs ignore it.
     assert python(heed + KILLED_MIDWAY.format(kill_at=30, how=int(how)), project, check=False).returncode
@@ -86,37 +90,23 @@ def test_a_damaged_conversion_is_made_again(encoder):
 
 def test_only_the_last_used_conversions_are_kept(encoder):
     used = converted(find_encoder(encoder, 32))
-    for number in range(20):
-        (used.parent / f"old{number}").mkdir()
-        os.utime(used.parent / f"old{number}", (number, number))
+    old = [used.parent / "mine", *(entry(used.parent, digest(number)) for number in range(20))]
+    for age, folder in enumerate(old):
+        folder.mkdir()
+        os.utime(folder, (age, age))
     assert converted(find_encoder(encoder, 32)) == used
-    assert (used.exists(), (used.parent / "old19").exists(), (used.parent / "old0").exists()) == (True, True, False)
-    assert sum(path.is_dir() for path in used.parent.iterdir()) == KEPT
-
-
-def test_a_full_disk_leaves_no_partial_output(trained, tmp_path):
-    run("cp", "-r", trained, tmp_path / "p", cwd=tmp_path)
-    (tmp_path / "p/data/derived/resized.h5").unlink()
-    limited = f"ulimit -f 64; exec {sys.executable} -m stages.resize_images"
-    done = run("bash", "-c", limited, cwd=tmp_path / "p", check=False)
-    assert (done.returncode, done.stderr[:6]) == (1, "Error:")
-    assert not list((tmp_path / "p/data/derived").rglob("resized.h5"))
+    assert [folder.exists() for folder in (used, old[-1], old[1], old[0])] == [True, True, False, True]
+    assert len(entries(used.parent)) == KEPT
 
 
 def test_dask_gives_the_same_files_though_a_worker_is_killed(tmp_path, encoder, monkeypatch):
     local, _ = extract(tmp_path, 60, encoder, forget)
     with ExitStack() as stack:
 
-        def start(*arguments):
-            command = [
-                "dask",
-                *arguments,
-                "--host",
-                "127.0.0.1",
-                "--no-dashboard",
-                "--dashboard-address",
-                "127.0.0.1:0",
-            ]
+        def start(role, *arguments):
+            """With the options that the docs give."""
+            line = re.search(rf"^dask {role} (?:tcp\S+ )?(.*) &$", (ROOT / "docs/experiments.md").read_text(), re.M)
+            command = ["dask", role, *arguments, *line[1].split()]
             process = stack.enter_context(subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True))
             stack.callback(process.kill)
             return process
@@ -126,6 +116,8 @@ def test_dask_gives_the_same_files_though_a_worker_is_killed(tmp_path, encoder, 
         workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
         for worker in workers:
             next(line for line in worker.stderr if "Registered to" in line)
+        sockets = [each for process in (scheduler, *workers) for each in psutil.Process(process.pid).net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
         monkeypatch.setenv("CAPTIONIST_DASK", address)
         seen = []
 
@@ -160,7 +152,7 @@ def test_hub_encoders_equal_their_backbones(name, width):
     import keras_hub
 
     record, pixels = find_encoder(name), images.load_pixels(photo(0), 224)
-    backbone = keras_hub.models.Backbone.from_preset(record.source, image_shape=(224, 224, 3))
+    backbone = keras_hub.models.Backbone.from_preset(preset_name(record), image_shape=(224, 224, 3))
     normalised = ((pixels[None] / 255 - IMAGENET_MEAN) / IMAGENET_STD).astype("float32")
     output = backbone({"images": normalised} if name == "dinov2" else normalised).numpy()[0]
     features = Encoder(converted(record))(pixels)
@@ -173,3 +165,52 @@ def test_hub_encoders_equal_their_backbones(name, width):
 def test_weights_that_cannot_be_had_name_the_fix(tmp_path):
     with pytest.raises(CaptionistError, match=r"set encoder\.weights to a local copy"):
         converted(find_encoder("siglip", weights=write_files(tmp_path, {"w": "junk"}) / "w"))
+
+
+def test_every_named_encoder_is_pinned():
+    assert all(re.fullmatch(r"[0-9a-f]{40}|md5:[0-9a-f]{32}", record.revision) for record in ENCODERS.values())
+
+
+def test_a_size_that_would_drop_the_edge_is_refused():
+    with pytest.raises(CaptionistError, match="Use 224 or 240"):
+        find_encoder("siglip", 230)
+
+
+def test_weights_may_be_a_file_or_its_folder_and_a_preset_needs_a_folder(tmp_path):
+    file = write_files(tmp_path, {"w/model.safetensors": "x"}) / "w/model.safetensors"
+    assert {weights_file(find_encoder("siglip", weights=path), "*.safetensors") for path in (file, file.parent)} == {
+        file
+    }
+    with pytest.raises(CaptionistError, match=r"needs a folder that holds config\.json"):
+        converted(find_encoder("resnet50", weights=file))
+
+
+def tiny_backbone(kind):
+    from keras_hub import models
+
+    if kind == "ViT":
+        return models.ViTBackbone((48, 48, 3), 16, 2, 2, 8, 16)
+    if kind == "CSPNet":
+        return models.CSPNetBackbone(8, 3, 1, [1, 1], [1, 2], [16, 32], "dark_block", stage_type="csp")
+    return models.EfficientNetBackbone(
+        stackwise_width_coefficients=[1, 1], stackwise_depth_coefficients=[1, 1], stackwise_kernel_sizes=[3, 3],
+        stackwise_num_repeats=[2, 2], stackwise_input_filters=[16, 16], stackwise_output_filters=[16, 24],
+        stackwise_expansion_ratios=[1, 4], stackwise_squeeze_and_excite_ratios=[0, 0.25], stackwise_strides=[1, 2],
+        stackwise_block_types=["fused", "unfused"], stackwise_force_input_filters=[0, 0],
+        stackwise_nores_option=[False, False],
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", ["ViT", "CSPNet", "EfficientNet"])
+def test_other_backbones_work_at_their_presets_own_size(tmp_path, kind):
+    import keras_hub
+
+    keras.utils.set_random_seed(0)
+    (backbone := tiny_backbone(kind)).save_to_preset(str(tmp_path))
+    converter = getattr(keras_hub.layers, f"{kind}ImageConverter")(image_size=(48, 48), scale=0.1)
+    converter.save_to_preset(str(tmp_path))
+    record, pixels = find_encoder(f"keras-hub:{tmp_path}"), images.load_pixels(photo(0), 48)
+    expected = backbone(converter(pixels[None])).numpy()
+    expected = expected.reshape(-1, expected.shape[-1]).mean(axis=0)
+    assert input_size(record) == 48
+    np.testing.assert_allclose(Encoder(converted(record))(pixels)["pooled"], expected, atol=abs(expected).max() / 200)

@@ -67,3 +67,36 @@ def test_views_are_seeded_and_differ():
     assert np.array_equal(views[0], views[1])
     assert not np.array_equal(views[0], views[2])
     assert sum(np.array_equal(augmented(pixels, view, True), augmented(pixels, view, False)) for view in range(4)) == 2
+
+
+def test_a_turned_photo_with_a_tag_of_the_wrong_type_is_still_turned():
+    upright = photo(3, (192, 256))
+    tags = struct.pack("<HHHII", 2, 0x0112, 3, 1, 6) + struct.pack("<HHI4sI", 0x011A, 2, 3, b"72", 0)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + tags  # Its resolution is stored as text.
+    assert gap(saved(upright.rotate(90, expand=True), "JPEG", exif=exif), upright) < 6
+
+
+def test_one_stray_pixel_does_not_change_the_white_level():
+    grey = np.asarray(photo(6).convert("L"))
+    values = (grey / 255).astype(np.float32)
+    values[0, 0] = 1.02
+    assert gap(saved(Image.fromarray(values), "TIFF"), grey) < 0.1
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_a_dark_image_of_sixteen_bits_stays_dark(kind):
+    dark = np.asarray(photo(7).convert("L")).astype(np.uint16) * 8
+    assert load_pixels(saved(Image.fromarray(dark), kind), 32).max() <= 8
+
+
+def test_a_heic_gives_its_picture_and_not_its_thumbnail():
+    assert load_image(saved(photo(8, (1024, 768)), "HEIF", thumbnails=[512]), 224).size == (1024, 768)
+
+
+def test_a_huge_transparent_image_is_converted_in_bands_to_the_same_picture(monkeypatch):
+    image = photo(9, (3000, 2000)).convert("RGBA")
+    image.putalpha(photo(10, image.size).convert("L"))
+    whole = load_pixels(image, 32)
+    monkeypatch.setattr("captionist.core.images.HUGE", 10**6)
+    assert load_image(image, 32).width < 300
+    assert gap(image, whole) < 1

@@ -241,6 +241,16 @@ def test_bad_files_get_a_clear_error(tmp_path, files, message):
         read(tmp_path, files)
 
 
+def test_a_pattern_takes_all_the_files_that_it_matches(tmp_path):
+    dataset = read(tmp_path, {"1.csv": "a.jpg,A dog.", "2.csv": "a.jpg,A hound."}, captions="*.csv")
+    assert dataset.captions == {"a.jpg": ["A dog.", "A hound."]}
+
+
+def test_a_caption_that_starts_like_a_broken_address_is_text(tmp_path):
+    dataset = read(tmp_path, {"c.csv": "image,caption\na.jpg,http://[shop] sells it\nb.jpg,A cat.\nc.jpg,A cow.\n"})
+    assert dataset.captions["a.jpg"] == ["http://[shop] sells it"]
+
+
 def test_all_problems_are_named_at_once(tmp_path):
     photo(0, (400, 400)).save(whole := io.BytesIO(), "JPEG")
     rows = [f"{number}.jpg,Photo {number}." for number in range(12)]

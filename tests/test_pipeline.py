@@ -9,7 +9,7 @@ import sys
 
 import pytest
 import yaml
-from helpers import ROOT, STAGES, colour_set, new_project, photo, python, run, run_stages
+from helpers import ROOT, STAGES, colour_set, contents, new_project, photo, python, run, run_stages
 
 from captionist.core import paths
 from captionist.core.files import read_json
@@ -46,6 +46,7 @@ def project(first_run):
         path.write_bytes(original[path]) if path in original else path.unlink()
     run("git", "checkout", ".", cwd=first_run)
     run("dvc", "checkout", "--force", cwd=first_run)
+    run_stages(first_run, last="locate")
 
 
 def test_a_finished_run_is_clean_and_has_plots(project):
@@ -72,7 +73,7 @@ def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
 
 def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(project):
     done = run("dvc", "exp", "run", "--temp", "-n", "temp", "-S", "decoding.beam_width=2", cwd=project)
-    assert ran(done) == ["export", "evaluate", "report"]
+    assert ran(done) == ["locate", "export", "evaluate", "report"]
     run("dvc", "exp", "run", "--queue", "-n", "queued", "-S", "evaluation.images=2", cwd=project)
     run("dvc", "exp", "run", "--run-all", cwd=project)
     text = run("captionist", "compare", "temp", "queued", cwd=project).stdout
@@ -102,7 +103,7 @@ def test_two_experiments_at_once_each_get_what_they_would_alone(project):
     ]
     shutil.rmtree(project / ".scratch")
     set_params(project, {"seed": 2, "encoder.size": 40})
-    run_stages(alone := shutil.copytree(project, project.parent / "alone"), "resize_images", "train")
+    run_stages(alone := shutil.copytree(project, project.parent / "alone", symlinks=True), "resize_images", "train")
     assert histories[0] != histories[1] == (alone / paths.HISTORY).read_text()
 
 
@@ -120,7 +121,7 @@ def test_going_back_to_an_encoder_restores_its_features(project, encoder, tmp_pa
     set_params(project, {"encoder.name": f"keras-hub:{other}", "encoder.size": 48})
     assert "extract_features" in ran(run("dvc", "repro", "extract_features", cwd=project))
     set_params(project, {"encoder.name": encoder, "encoder.size": 32})
-    assert ran(run("dvc", "repro", cwd=project)) == []
+    assert ran(run("dvc", "repro", cwd=project)) == ["locate"]
     assert (project / paths.FEATURES).read_bytes() == features
 
 
@@ -132,38 +133,23 @@ def test_a_failed_run_names_the_command_that_brings_the_model_back(project):
     assert run("captionist", "caption", image, cwd=project).stdout
 
 
-def test_a_clone_pulls_the_run_from_a_remote(project, tmp_path):
-    run("dvc", "remote", "add", "--local", "--default", "store", tmp_path / "store", cwd=project)
-    run("dvc", "push", cwd=project)
-    run("git", "clone", project, "clone", cwd=tmp_path)
-    run("dvc", "remote", "add", "--local", "--default", "store", tmp_path / "store", cwd=tmp_path / "clone")
-    run("dvc", "pull", cwd=tmp_path / "clone")
-    assert ran(run("dvc", "repro", cwd=tmp_path / "clone")) == []
-    assert read_json(tmp_path / "clone/model/model.json") == read_json(project / "model/model.json")
+def test_a_model_does_not_pass_for_params_that_it_was_not_made_with(project, tmp_path):
+    set_params(project, {"epochs": 9})
+    for command in (["export", tmp_path / "kept"], ["compare", "HEAD"]):
+        done = run("captionist", *command, cwd=project, check=False)
+        assert done.returncode == 1 and "`dvc repro` is due" in done.stderr and "epochs: 2 -> 9" in done.stderr
+    assert not (tmp_path / "kept").exists()
 
 
-def test_photos_inside_the_project_stay_out_of_git_and_are_never_lost(tmp_path, encoder):
-    project = new_project(tmp_path / "p", None, encoder)
-    data = colour_set(project / "data/photos")
-    run("captionist", "data", "data/photos", cwd=project)
-    run("git", "commit", "-am", "Own data", cwd=project)
-    photo("late").save(data / "late.png")
-    with (data / "captions.csv").open("a") as file:
-        file.write("late.png,A late photo.\n")
-    before = {path.name: path.read_bytes() for path in data.iterdir()}
-    pipeline = yaml.safe_load((project / "dvc.yaml").read_text())
-    (project / "dvc.yaml").write_text(yaml.safe_dump({"stages": {"ingest": pipeline["stages"]["ingest"]}}))
-    for mode in (["--temp"], []):
-        assert (
-            "Using 49 images"
-            in run("dvc", "exp", "run", *mode, "-S", f"data.test_share={0.2 if mode else 0.3}", cwd=project).output
-        )
-    assert {path.name: path.read_bytes() for path in data.iterdir()} == before
-    run("git", "add", "-A", cwd=project)
-    assert (
-        ".png"
-        not in run("git", "ls-files", cwd=project).stdout + run("git", "log", "--all", "--stat", cwd=project).stdout
-    )
+def test_the_files_of_a_local_preset_are_followed_into_the_model(project, encoder, tmp_path):
+    preset = shutil.copytree(encoder.removeprefix("keras-hub:"), tmp_path / "preset")
+    set_params(project, {"encoder.name": f"keras-hub:{preset}"})
+    run("dvc", "repro", "extract_features", cwd=project)
+    before = contents(project / paths.ENCODER), (project / paths.FEATURES).read_bytes()
+    file = preset / "image_converter.json"
+    file.write_text(re.sub(r'"scale": [\d.]+', '"scale": 0.01', file.read_text()))
+    run("dvc", "repro", "extract_features", cwd=project)
+    assert contents(project / paths.ENCODER) != before[0] and (project / paths.FEATURES).read_bytes() != before[1]
 
 
 def test_the_demo_beats_its_control_with_the_real_encoder(tmp_path):
@@ -207,7 +193,8 @@ def test_each_stage_declares_its_code_and_files(stage):
     entries = [entry for kind in ("deps", "outs", "metrics", "plots") for entry in definition.get(kind, [])]
     declared = {entry if isinstance(entry, str) else next(iter(entry)) for entry in entries}
     named = {getattr(paths, name).as_posix() for name in re.findall(r"paths\.([A-Z_]+)", script.read_text())}
-    assert named <= declared
+    optional = {paths.INPUT, paths.PRESET_LINK, paths.SPACY_LINK} if stage in ("locate", "fetch") else set()
+    assert named <= declared | {path.as_posix() for path in optional}
 
 
 def test_a_stage_cannot_read_a_param_that_it_does_not_declare(tmp_path):

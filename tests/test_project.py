@@ -1,4 +1,4 @@
-"""`init`, `data`, `check`, `upgrade`, and mistakes in the params."""
+"""`init`, `data`, `check`, and mistakes in the params."""
 
 import json
 import shutil
@@ -76,6 +76,7 @@ def test_a_python_without_the_packages_says_so(tmp_path, project):
         ("name: siglip", "name: vgg", "encoder.name is 'vgg'.*resnet50"),
         ("min_count: auto", "min_count: some", "text.min_count is 'some'.*integer.*'auto'"),
         ("heads: 4", "heads: 5", "multiple of twice model.heads"),
+        ("length_penalty: 0.7", "length_penalty: 300", "decoding.length_penalty is 300. It should be less than"),
         ("seed: 0", "seed: [", "not valid YAML"),
     ],
 )
@@ -99,38 +100,36 @@ def test_check_reports_and_goes_on_without_tensorflow(tmp_path, colours):
     assert [(each["file"], each["line"]) for each in report["problems"]] == [
         ("captions.csv", line) for line in (5, 6, 7)
     ]
-    assert "captions.csv:5: missing image" in run("captionist", "check", data, cwd=tmp_path).stdout
+    first = min(data.glob("*.png")).name
+    assert (report["examples"][0]["image"], len(report["examples"][0]["captions"])) == (first, 3)
+    plain = run("captionist", "check", data, cwd=tmp_path).stdout
+    assert "captions.csv:5: missing image" in plain and f"{first}: {report['examples'][0]['captions'][0]}" in plain
 
 
-def test_upgrade_brings_new_code_and_params_and_loses_no_edit(tmp_path, project, monkeypatch):
-    def edit(folder, name, old, new):
-        assert old in (folder / name).read_text()
-        (folder / name).write_text((folder / name).read_text().replace(old, new))
+@pytest.mark.parametrize("fault", ["a link to nothing", "A rule in .dvcignore", "which DVC does not allow"])
+def test_check_refuses_what_dvc_would_fail_on_or_miss(project, colours, fault):
+    data = shutil.copytree(colours, project / "data/photos")
+    if "link" in fault:
+        (data / ".gone.jpg").symlink_to("nowhere")
+    else:
+        write_files(project if "rule" in fault else data, {".dvcignore": "*_red.png\n"})
+    done = run("captionist", "check", data, cwd=project, check=False)
+    assert done.returncode == 1 and fault in done.stderr
 
-    release = shutil.copytree(project, tmp_path / "release")
-    monkeypatch.setattr(scaffold, "TEMPLATE", release)
-    monkeypatch.setattr(scaffold, "PACKAGE", release / "captionist")
-    for folder, word in ((project, "mine"), (release, "theirs")):
-        edit(folder, "stages/fetch.py", "Draws", word)
-    edit(project, "stages/train.py", "Trains", "Mine")
-    edit(release, "stages/train.py", "run_stage(main)", "run_stage(main)  # New.")
-    edit(project, "params.yaml", "epochs: 8", "epochs: 3")
-    edit(release, "params.yaml", "  flip:", "  blur: 1  # New.\n  flip:")
-    edit(release, "params.yaml", "evaluation:", "fresh:\n  key: 2  # A section.\n\nevaluation:")
-    write_files(release, {"captionist/new.py": "NEW = 1\n"})
-    (release / "captionist/text/glove.py").unlink()
 
-    assert any("stages/fetch.py.new" in note for note in scaffold.upgrade_project(project))
-    assert (
-        "mine" in (project / "stages/fetch.py").read_text()
-        and "theirs" in (project / "stages/fetch.py.new").read_text()
-    )
-    assert all(word in (project / "stages/train.py").read_text() for word in ("Mine", "# New."))
-    assert all(
-        word in (project / "params.yaml").read_text() for word in ("epochs: 3", "blur: 1  # New.", "fresh:\n  key: 2")
-    )
-    assert (project / "captionist/new.py").exists() and not (project / "captionist/text/glove.py").exists()
-    assert scaffold.upgrade_project(project) == []
+@pytest.mark.parametrize(
+    ("start", "module"),
+    [("import captionist; captionist.main()", "typer"), ("import stages.ingest", "numpy.linalg")],
+)
+def test_ctrl_c_while_modules_load_shows_no_traceback(project, start, module):
+    code = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, args: event == "import" and args[0] == {module!r} and signal.raise_signal(signal.SIGINT))
+{start}
+"""
+    done = python(code, project, check=False)
+    assert (done.returncode != 0, done.stderr) == (True, "Interrupted.\n")
 
 
 def test_help_imports_nothing_heavy(tmp_path):

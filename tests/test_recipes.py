@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -41,7 +42,7 @@ def assert_steps_equal_teacher_forcing(project):
         Run.load(project / paths.REFINED),
         Writer(project / paths.MODEL),
     )
-    decoder = new_decoder(trained.blueprint, find_encoder(**dict(params.encoder)))
+    decoder = new_decoder(replace(trained.blueprint, dropout=0), find_encoder(**dict(params.encoder)))
     decoder.set_weights(trained.members[0].weights[params.training.select_by])
     features = Store(project / paths.FEATURES).batch(
         decoder.feature_names, read_json(project / paths.SPLITS)["val"][:2]
@@ -50,7 +51,7 @@ def assert_steps_equal_teacher_forcing(project):
         found = beam_search(stepper(*graphs[0], writer.manifest.contexts, features)(), 2, 4, 8)
     batch = pack(features, [[each.tokens for each in beams] for beams in found])
     stepped = -sum(each.log_probability for beams in found for each in beams)
-    assert Learner(decoder, Tuning(on_policy=True)).measure(batch)[0] == pytest.approx(stepped, rel=1e-4)
+    assert Learner(decoder, Tuning(on_policy=True)).learn([batch], 0, 0, 0)[0] == pytest.approx(stepped, rel=1e-4)
 
 
 @pytest.mark.parametrize("recipe", recipe_summaries())

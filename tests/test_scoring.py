@@ -10,6 +10,7 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
+from captionist.core.errors import CaptionistError
 from captionist.scoring.extras import diagnostics, meteor, sentence_bleu
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import NAMES, References
@@ -46,6 +47,25 @@ def test_tokens_are_the_treebanks():
     text = "A man's T-shirt can't, cannot (really) cost $3.50... “OK”?"
     assert " ".join(treebank_tokens(text)) == "a man 's t-shirt ca n't can not -lrb- really -rrb- cost $ 3.50 ok"
     assert treebank_tokens("一只狗。एक कुत्ता।") == ["一", "只", "狗", "एक", "कुत्ता"]
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="coco-caption's tokenizer needs Java")
+def test_odd_tokens_are_coco_captions():
+    from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
+
+    texts = [
+        "a b&w photo of AT&T", "salt &amp; pepper", "an <unk> dog", "yes ma'am", "plan A. is on", "Plan A. The end",
+        "St. Louis at 5 p.m. in the U.S.", "No. 5 costs £3, or 50%!", "rock 'n' roll o'clock", "a 3-year-old's T-shirt",
+    ]  # fmt: skip
+    theirs = PTBTokenizer().tokenize({number: [{"caption": text}] for number, text in enumerate(texts)})
+    assert [" ".join(treebank_tokens(text)) for text in texts] == [each[0] for each in theirs.values()]
+
+
+def test_a_java_that_only_offers_to_install_one_is_no_java(tmp_path, monkeypatch):
+    (write_files(tmp_path, {"java": "#!/bin/sh\nexit 1\n"}) / "java").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(CaptionistError, match="METEOR needs Java"):
+        meteor(CAPTIONS, REFERENCES)
 
 
 def test_markers_earn_nothing_and_one_image_has_no_cider():

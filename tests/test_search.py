@@ -125,7 +125,7 @@ def test_attention_is_given_for_each_word():
 
 
 def test_consensus_weighs_samples_and_neighbours(tmp_path):
-    write_memory(tmp_path / "m.h5", [[(A, C, END)], [(A, B, END)], [(9, END)]], np.eye(3))
+    write_memory(tmp_path / "m.h5", [[(A, C, END)], [(A, B, END)], [(9, END)]], lambda image: np.eye(3)[image])
     memory, begin = (
         Memory.load(tmp_path / "m.h5"),
         chain(table({START: {A: 1}, A: {B: 0.6, C: 0.4}, C: {END: 1}, B: {END: 1}})),

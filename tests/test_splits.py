@@ -1,8 +1,10 @@
 import shutil
 
+import pytest
 from helpers import photo, write_files
 from PIL import Image, ImageDraw
 
+from captionist.core.errors import CaptionistError
 from captionist.dataset.ingestion import read_dataset
 from captionist.dataset.records import Hints
 
@@ -64,12 +66,80 @@ def test_where_given_splits_overlap_the_training_copy_goes(tmp_path):
     assert sorted(each.file for each in dataset.problems if each.kind == "split overlap") == ["0.jpg", "1.jpg"]
 
 
-def test_missing_splits_and_unlisted_images(tmp_path):
-    dataset, splits = read(tmp_path, numbered(30), lambda name: "" if name == "3.jpg" else "train")
+def test_rows_without_a_split_train_and_validation_comes_from_training(tmp_path):
+    dataset, splits = read(tmp_path, numbered(30), lambda name: {"0.jpg": "train", "1.jpg": "test"}.get(name, ""))
+    assert (len(splits), dataset.splits["test"], dataset.problems) == (30, ["1.jpg"], [])
     assert len(dataset.splits["val"]) >= 2
-    assert dataset.splits["test"] == []
-    assert "3.jpg" not in splits
-    assert dataset.summary()["problem_counts"] == {"unlisted image": 1}
+
+
+def table(names):
+    return "image,caption\n" + "".join(f"{name},A photo of {name[:-4]}.\n" for name in names)
+
+
+def beside(folder, names):
+    return {
+        f"{folder}/{name[:-4]}{suffix}": text for name in names for suffix, text in ((".jpg", None), (".txt", "A b."))
+    }
+
+
+TRAIN, HELD, EXTRA = numbered(24)[:14], numbered(24)[14:20], numbered(24)[20:]
+PHOTOS = dict.fromkeys(numbered(24))
+GIVEN = {
+    "a file beside the splits' own": (
+        {**PHOTOS, "train.csv": table(TRAIN), "test.csv": table(HELD), "extra.csv": table(EXTRA)}, {},
+    ),
+    "an extra file that repeats a held-out image": (
+        {**PHOTOS, "train.csv": table(TRAIN), "test.csv": table(HELD), "extra.csv": table(EXTRA + HELD[:1])}, {},
+    ),
+    "a stray folder": (beside("train", TRAIN) | beside("test", HELD) | beside("misc", EXTRA), {}),
+    "eval": (beside("train", TRAIN + EXTRA) | beside("eval", HELD), {}),
+    "holdout": (beside("rest", TRAIN + EXTRA) | beside("hold-out", HELD), {}),
+    "joined names": (
+        {**PHOTOS, "c.csv": table(PHOTOS), "8ktrain.txt": "\n".join(TRAIN + EXTRA), "8ktest.txt": "\n".join(HELD)}, {},
+    ),
+    "one file chosen": (
+        {**PHOTOS, "all.csv": table(PHOTOS), "train.csv": table(TRAIN + EXTRA), "test.csv": table(HELD)},
+        {"captions": "all.csv"},
+    ),
+    "only a list of what is held out": ({**PHOTOS, "c.csv": table(PHOTOS), "testset.txt": "\n".join(HELD)}, {}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("files", "hints"), GIVEN.values(), ids=GIVEN)
+def test_what_is_marked_as_held_out_never_trains_and_no_image_is_dropped(tmp_path, files, hints):
+    dataset = read_dataset(write_files(tmp_path, files), Hints(**hints))
+    assert sorted(image.rpartition("/")[2] for image in dataset.splits["test"]) == HELD
+    assert len(dataset.captions) == 24
+
+
+def test_many_images_in_no_known_split_stop_the_run_until_the_user_chooses(tmp_path):
+    lists = {"c.csv": table(PHOTOS), "train.txt": "\n".join(TRAIN), "test.txt": "\n".join(HELD)}
+    with pytest.raises(CaptionistError, match=r"4 of the 24 captioned images are in no known split.*data\.unlisted"):
+        read_dataset(write_files(tmp_path, PHOTOS | lists), Hints())
+    trained, skipped = (read_dataset(tmp_path, Hints(unlisted=choice)) for choice in ("train", "skip"))
+    assert (len(trained.captions), trained.splits["test"]) == (24, HELD)
+    assert (len(skipped.captions), skipped.summary()["problem_counts"]) == (20, {"unlisted image": 4})
+    assert read_dataset(tmp_path, Hints(splits="ignore")).splits["test"] != HELD
+
+
+@pytest.mark.parametrize("bottles", [8, 200])
+def test_one_bottle_under_different_labels_is_no_family_of_copies(tmp_path, bottles):
+    for number in range(bottles):
+        image = Image.new("RGB", (400, 600), "white")
+        pen = ImageDraw.Draw(image)
+        pen.rounded_rectangle((120, 60, 280, 560), 50, "darkgreen")
+        pen.rectangle((130, 300, 270, 400), "ivory")
+        pen.text((140, 335), f"Cuvée {1811 + 37 * number}", "black", font_size=22)
+        image.save(tmp_path / f"{number}.jpg")
+    dataset, _ = read(tmp_path, numbered(bottles))
+    assert dataset.problems == []
+
+
+def test_the_search_for_copies_can_be_turned_off(tmp_path):
+    write_files(
+        tmp_path, {"a.png": photo(0, (400, 300)), "b.jpg": photo(0, (200, 150)), "c.csv": table(["a.png", "b.jpg"])}
+    )
+    assert [len(read_dataset(tmp_path, Hints(find_copies=choice)).problems) for choice in (True, False)] == [1, 0]
 
 
 def test_a_folder_of_trains_is_no_split(tmp_path):

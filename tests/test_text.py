@@ -44,8 +44,33 @@ def test_words_are_split_usefully():
 
 
 def test_a_word_is_printed_in_its_usual_spelling():
-    tokenizer = tokenize("Dogs in Paris", "Dogs near Paris", "two dogs in paris!")
+    tokenizer = tokenize("Dogs in Paris.", "Dogs near Paris.", "two dogs in paris!")
     assert tokenizer.decode(tokenizer.encode("two DOGS in paris")) == "Two dogs in Paris."
+
+
+@pytest.mark.parametrize(
+    "captions",
+    [["ADIDAS Men Blue Shoes", "Nike Men Red Shoes", "Blue ADIDAS Cap"], ["red wool scarf", "blue cap"], ["A cap."]],
+)
+def test_captions_and_their_words_look_like_the_training_sets(captions):
+    tokenizer = tokenize(*captions)
+    encoded = [tokenizer.encode(" ".join(split_words(caption))) for caption in captions]
+    assert [tokenizer.decode(ids) for ids in encoded] == captions
+    assert tokenizer.spell(encoded[0]) == captions[0].removesuffix(".").split()
+
+
+@pytest.mark.parametrize(("language", "name"), [("zh", "Chinese"), ("ja", "Japanese"), ("th", "Thai")])
+def test_lemmas_and_stop_words_are_refused_for_text_that_is_split_into_characters(language, name):
+    with pytest.raises(CaptionistError, match=name):
+        stop_words("spacy", language)
+    with pytest.raises(CaptionistError, match=name):
+        lemmatizer(language, None, needed=True)
+
+
+@pytest.mark.parametrize("language", ["pl", "el"])
+def test_lemmas_are_refused_for_a_language_that_has_none(language):
+    with pytest.raises(CaptionistError, match=f"no table of lemmas for the language '{language}'"):
+        lemmatizer(language, None, needed=True)
 
 
 def test_lemmas_and_stop_words():
@@ -82,7 +107,7 @@ def test_the_vocabulary_adapts_and_special_ids_are_fixed():
     large = tokenize(*["a dog runs"] * 50, "a zebra runs", min_count="auto")
     assert large.words == [*SPECIALS, "a", "runs", "dog"]
     assert large.encode("a zebra") == [4, UNKNOWN, END]
-    assert vocabulary_report(large, ["a zebra"], [])["commonest_lost"] == ["zebra"]
+    assert vocabulary_report(large, ["a zebra"], [])["unknown_percent"]["train"] == 50
     assert "zebra" in tokenize("a dog runs", "a zebra runs", min_count="auto").words
     assert tokenize(*["a dog"] * 200, "a " * 500).max_words == 3
     assert tokenize("a a a", max_words=2).encode("a a a") == [4, 4]
