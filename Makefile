@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # With this set, each stage would compile TensorFlow anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint benchmark setup requirements
+.PHONY: run test quick lint benchmark setup requirements
 
 run: setup
 	dvc repro
@@ -12,6 +12,9 @@ run: setup
 
 test: setup
 	pytest -n 2 --dist loadfile
+
+quick: setup
+	pytest -n 2 --dist loadfile -m 'not slow'
 
 lint: setup
 	ruff check .

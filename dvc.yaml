@@ -1,9 +1,17 @@
-# Folders of the library are deps as a whole. Stages run as modules, so that queued runs use their own copy.
+# A stage's deps are its script, its data, and the code that it imports.
+# Stages run as modules, so that queued runs use their own copy of the code.
 # Outputs that hold images, their features or captions are never pushed to a remote.
 stages:
   locate:
     cmd: python -m stages.locate
-    deps: [stages/locate.py, captionist/core, captionist/project]
+    deps:
+      - stages/locate.py
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/project/inputs.py
+      - captionist/project/layout.py
+      - captionist/project/places.py
+      - captionist/storage/files.py
     params: [data.path, text.spacy_model, embeddings.file, encoder.name, encoder.weights]
     outs:
       # Uncached and ignored by git, so that this stage runs in each queued run's fresh copy of the project.
@@ -11,7 +19,15 @@ stages:
 
   fetch:
     cmd: python -m stages.fetch
-    deps: [stages/fetch.py, captionist/core, captionist/dataset, data/derived/located.txt]
+    deps:
+      - stages/fetch.py
+      - data/derived/located.txt
+      - captionist/builtin
+      - captionist/cache/downloads.py
+      - captionist/cache/entries.py
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage/files.py
     params: [data.path, data.builtin]
     outs:
       - data/derived/builtin: {push: false}
@@ -20,10 +36,18 @@ stages:
     cmd: python -m stages.ingest
     deps:
       - stages/ingest.py
-      - captionist/core
-      - captionist/dataset
       - data/derived/builtin
       - ${data.path}
+      - captionist/cache
+      - captionist/compute/threads.py
+      - captionist/dataset
+      - captionist/errors.py
+      - captionist/images
+      - captionist/pipeline
+      - captionist/readers
+      - captionist/splits
+      - captionist/storage/files.py
+      - captionist/text/tidying.py
     params: [data]
     outs:
       - data/derived/captions.json: {push: false}
@@ -35,7 +59,17 @@ stages:
 
   clean_captions:
     cmd: python -m stages.clean_captions
-    deps: [stages/clean_captions.py, captionist/core, captionist/text, data/derived/captions.json, data/derived/links/spacy_model]
+    deps:
+      - stages/clean_captions.py
+      - data/derived/captions.json
+      - data/derived/links/spacy_model
+      - captionist/compute/threads.py
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage/files.py
+      - captionist/text/cleaning.py
+      - captionist/text/tidying.py
+      - captionist/text/words.py
     params: [language, text.lemmas, text.stop_words, text.spacy_model]
     outs:
       - data/derived/cleaned.json: {push: false}
@@ -45,11 +79,18 @@ stages:
     # images.json holds each image's checksum, which this stage verifies as it reads.
     deps:
       - stages/resize_images.py
-      - captionist/core
-      - captionist/vision
       - data/derived/images.json
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache
+      - captionist/compute
+      - captionist/errors.py
+      - captionist/images/loading.py
+      - captionist/pipeline
+      - captionist/storage
+      - captionist/vision/encoders.py
+      - captionist/vision/resizing.py
+      - captionist/vision/weights.py
     params: [data.path, encoder.name, encoder.size, encoder.weights]
     outs:
       - data/derived/resized.h5: {push: false}
@@ -58,11 +99,15 @@ stages:
     cmd: python -m stages.extract_features
     deps:
       - stages/extract_features.py
-      - captionist/core
-      - captionist/vision
       - data/derived/resized.h5
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache
+      - captionist/compute
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage
+      - captionist/vision
     params: [encoder]
     outs:
       - data/derived/features.h5: {push: false}
@@ -72,19 +117,33 @@ stages:
     cmd: python -m stages.extract_views
     deps:
       - stages/extract_views.py
-      - captionist/core
-      - captionist/vision
       - data/derived/resized.h5
       - data/derived/splits.json
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache
+      - captionist/compute
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage
+      - captionist/vision
     params: [encoder, augmentation]
     outs:
       - data/derived/views.h5: {push: false}
 
   build_tokenizer:
     cmd: python -m stages.build_tokenizer
-    deps: [stages/build_tokenizer.py, captionist/core, captionist/text, data/derived/cleaned.json, data/derived/splits.json]
+    deps:
+      - stages/build_tokenizer.py
+      - data/derived/cleaned.json
+      - data/derived/splits.json
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage/files.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [text.min_count, text.max_words]
     outs:
       - data/derived/tokenizer.json: {push: false}
@@ -95,12 +154,17 @@ stages:
     cmd: python -m stages.build_embeddings
     deps:
       - stages/build_embeddings.py
-      - captionist/core
-      - captionist/text
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
       - ${embeddings.file}
+      - captionist/cache/downloads.py
+      - captionist/cache/entries.py
+      - captionist/compute/threads.py
+      - captionist/errors.py
+      - captionist/pipeline
+      - captionist/storage/files.py
+      - captionist/text
     params: [embeddings.source, embeddings.file, embeddings.size]
     outs:
       - data/derived/embeddings.npy: {push: false}
@@ -111,13 +175,6 @@ stages:
     cmd: python -m stages.train
     deps:
       - stages/train.py
-      - captionist/core
-      - captionist/text
-      - captionist/vision
-      - captionist/scoring
-      - captionist/search
-      - captionist/decoder
-      - captionist/training
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -126,6 +183,27 @@ stages:
       - data/derived/views.h5
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache
+      - captionist/compute/framework.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
+      - captionist/decoder
+      - captionist/errors.py
+      - captionist/model/folder.py
+      - captionist/pipeline
+      - captionist/scoring
+      - captionist/search
+      - captionist/storage
+      - captionist/text/cleaning.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
+      - captionist/training
+      - captionist/vision/encoders.py
+      - captionist/vision/networks.py
+      - captionist/vision/siglip.py
+      - captionist/vision/weights.py
     params: [epochs, batch_size, learning_rate, seed, embeddings.trainable, encoder, model, training]
     outs: [data/derived/trained]
     metrics:
@@ -137,13 +215,6 @@ stages:
     cmd: python -m stages.self_critical
     deps:
       - stages/self_critical.py
-      - captionist/core
-      - captionist/text
-      - captionist/vision
-      - captionist/scoring
-      - captionist/search
-      - captionist/decoder
-      - captionist/training
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -152,6 +223,27 @@ stages:
       - data/derived/trained
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache
+      - captionist/compute/framework.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
+      - captionist/decoder
+      - captionist/errors.py
+      - captionist/model/folder.py
+      - captionist/pipeline
+      - captionist/scoring
+      - captionist/search
+      - captionist/storage
+      - captionist/text/cleaning.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
+      - captionist/training
+      - captionist/vision/encoders.py
+      - captionist/vision/networks.py
+      - captionist/vision/siglip.py
+      - captionist/vision/weights.py
     params: [self_critical, batch_size, seed, encoder, training.select_by, training.also_keep, training.encoder_rate]
     outs: [data/derived/refined]
     metrics:
@@ -161,14 +253,6 @@ stages:
     cmd: python -m stages.export
     deps:
       - stages/export.py
-      - captionist/core
-      - captionist/text
-      - captionist/vision
-      - captionist/scoring
-      - captionist/search
-      - captionist/decoder
-      - captionist/training
-      - captionist/model
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -177,6 +261,28 @@ stages:
       - data/derived/refined
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache/downloads.py
+      - captionist/cache/entries.py
+      - captionist/compute/framework.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
+      - captionist/decoder
+      - captionist/errors.py
+      - captionist/model/folder.py
+      - captionist/pipeline
+      - captionist/scoring
+      - captionist/search
+      - captionist/storage
+      - captionist/text/cleaning.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
+      - captionist/training
+      - captionist/vision/encoders.py
+      - captionist/vision/networks.py
+      - captionist/vision/siglip.py
+      - captionist/vision/weights.py
     params: [decoding, encoder, training.select_by, training.also_keep]
     outs: [model]
 
@@ -184,17 +290,27 @@ stages:
     cmd: python -m stages.evaluate
     deps:
       - stages/evaluate.py
-      - captionist/core
-      - captionist/text
-      - captionist/vision
-      - captionist/scoring
-      - captionist/search
-      - captionist/model
       - data/derived/captions.json
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/features.h5
       - model
+      - captionist/compute/litert.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
+      - captionist/errors.py
+      - captionist/model/folder.py
+      - captionist/model/generator.py
+      - captionist/model/saved_decoder.py
+      - captionist/pipeline
+      - captionist/scoring
+      - captionist/search
+      - captionist/storage
+      - captionist/text/cleaning.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [evaluation, text.lemmas, text.stop_words]
     outs:
       - data/predictions.json
@@ -207,13 +323,6 @@ stages:
     cmd: python -m stages.report
     deps:
       - stages/report.py
-      - captionist/core
-      - captionist/text
-      - captionist/vision
-      - captionist/scoring
-      - captionist/search
-      - captionist/model
-      - captionist/report
       - data/derived/images.json
       - data/derived/features.h5
       - data/derived/evaluation.json
@@ -224,6 +333,23 @@ stages:
       - metrics/scores.json
       - metrics/diagnostics.json
       - model
+      - captionist/compute/litert.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
+      - captionist/errors.py
+      - captionist/images/loading.py
+      - captionist/model/folder.py
+      - captionist/model/generator.py
+      - captionist/model/saved_decoder.py
+      - captionist/pipeline
+      - captionist/report
+      - captionist/scoring
+      - captionist/search
+      - captionist/storage
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [data.path]
     outs:
       - report: {push: false}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.measure import CAPTIONIST, Row, Setting, process, timed
 from captionist import Captioner
-from captionist.core import paths
+from captionist.pipeline import paths
 
 
 def run(setting: Setting) -> Iterator[Row]:

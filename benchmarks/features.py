@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.measure import CAPTIONIST, Row, Setting, process, timed
 from benchmarks.photos import CAMERA, WEB, enlarged
-from captionist.core import paths
-from captionist.core.images import load_pixels
-from captionist.core.parallel import thread_map
+from captionist.compute.threads import thread_map
+from captionist.images.loading import load_pixels
+from captionist.pipeline import paths
 from captionist.vision.runtime import Encoder
 
 CAPTIONED = 400

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from captionist.core import paths
-from captionist.core.files import read_json
-from captionist.core.params import read_data_path
+from captionist.pipeline import paths
+from captionist.pipeline.params import read_data_path
+from captionist.storage.files import read_json
 from captionist.text.cleaning import targets_of
 
 PEERS = Path(__file__).parent / "peers"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process
 from benchmarks.peers import tutorial
-from captionist.core import paths
+from captionist.pipeline import paths
 
 
 def nothing_to_do(setting: Setting) -> Iterator[Row]:

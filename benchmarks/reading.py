@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.measure import Row, Setting, process
-from captionist.core import paths
-from captionist.core.files import read_json, write_json
+from captionist.pipeline import paths
+from captionist.storage.files import read_json, write_json
 
 READ = """
 from pathlib import Path
 from captionist.dataset.ingestion import read_dataset
-from captionist.dataset.records import Hints
+from captionist.readers.records import Hints
 assert read_dataset(Path("."), Hints("{file}"), limit=1).found["captions"] == {count}
 """
 

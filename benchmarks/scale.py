@@ -16,11 +16,11 @@ from PIL import Image
 from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process
 from benchmarks.photos import CAMERA, WEB, enlarged
 from benchmarks.tiny import tiny_encoder
-from captionist.core import paths
-from captionist.core.files import disk_size, read_json
-from captionist.core.params import read_yaml
-from captionist.core.scratch import scratch_folder
+from captionist.cache.scratch import scratch_folder
+from captionist.pipeline import paths
+from captionist.pipeline.params import read_yaml
 from captionist.project.settings import set_params
+from captionist.storage.files import disk_size, read_json
 
 SMALL = {"epochs": 1, "encoder.size": 32, "model.units": 32, "embeddings.size": 32, "model.members": 1}
 MORE = 50

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from benchmarks.measure import CAPTIONIST, PEERS, Row, Setting, process
-from captionist.core import paths
-from captionist.core.files import read_json, write_json
+from captionist.pipeline import paths
+from captionist.storage.files import read_json, write_json
 
 
 def run(setting: Setting) -> Iterator[Row]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.measure import Row, Setting, timed
-from captionist.core import paths
-from captionist.vision.store import Store, write_store
+from captionist.pipeline import paths
+from captionist.storage.store import Store, write_store
 
 BATCHES, BATCH = 200, 32
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from captionist.core.framework import keras
+from captionist.compute.framework import keras
 
 
 def tiny_encoder(folder: Path) -> str:

@@ -4,9 +4,11 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from captionist.model.captioner import Caption, Captioner
+    from captionist.images.loading import ImageError
+    from captionist.model.captioner import Captioner
+    from captionist.model.generator import Caption
 
-__all__ = ["Caption", "Captioner"]
+__all__ = ["Caption", "Captioner", "ImageError"]
 __version__ = "0.2.0"
 
 for _name, _value in {
@@ -19,7 +21,7 @@ for _name, _value in {
 
 def main() -> None:
     """The `captionist` command."""
-    from captionist.core.errors import exit_quietly_on_ctrl_c
+    from captionist.errors import exit_quietly_on_ctrl_c
 
     exit_quietly_on_ctrl_c()
     from captionist.cli.commands import run

@@ -3,7 +3,7 @@
 import sys
 from importlib.util import find_spec
 
-from captionist.core.errors import exit_quietly_on_ctrl_c
+from captionist.errors import exit_quietly_on_ctrl_c
 
 exit_quietly_on_ctrl_c()
 

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from captionist.core import paths
-from captionist.core.files import atomic, read_json, write_json
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import atomic, read_json, write_json
 from captionist.text.embeddings import coverage, embedding_matrix, look_up, official_glove
 from captionist.text.glove import fit_glove
-from captionist.text.tokenizer import END, Tokenizer
+from captionist.text.tokenizer import END
+from captionist.text.vocabulary import WordTokenizer
 
 
 def main(params: Params) -> None:
-    tokenizer, cleaned, settings = Tokenizer.load(paths.TOKENIZER), read_json(paths.CLEANED), params.embeddings
+    tokenizer, cleaned, settings = WordTokenizer.load(paths.TOKENIZER), read_json(paths.CLEANED), params.embeddings
     captions = [each for image in read_json(paths.SPLITS)["train"] for each in cleaned[image]]
     targets, words = [each["target"] for each in captions], len(tokenizer.words)
     found: dict[int, np.ndarray] = {}

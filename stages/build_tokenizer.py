@@ -1,11 +1,11 @@
 """Builds the vocabulary from the training split."""
 
-from captionist.core import paths
-from captionist.core.errors import say
-from captionist.core.files import read_json, write_json
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
-from captionist.text.tokenizer import build_tokenizer, vocabulary_report
+from captionist.errors import say
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import read_json, write_json
+from captionist.text.vocabulary import build_tokenizer, vocabulary_report
 
 
 def main(params: Params) -> None:

@@ -1,9 +1,9 @@
 """Splits captions into words and lemmas."""
 
-from captionist.core import paths
-from captionist.core.files import read_json, write_json
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import read_json, write_json
 from captionist.text.cleaning import clean_captions, lemmatizer, stop_words
 
 

@@ -1,26 +1,26 @@
 """Captions the validation and test images with the exported model, and scores it."""
 
-from captionist.core import paths
-from captionist.core.errors import say
-from captionist.core.files import read_json, write_json
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
-from captionist.model.writer import Writer
+from captionist.errors import say
+from captionist.model.generator import Generator
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
 from captionist.scoring.extras import diagnostics, meteor
 from captionist.scoring.scores import References
+from captionist.storage.files import read_json, write_json
+from captionist.storage.store import Store
 from captionist.text.cleaning import targets_of
-from captionist.vision.store import Store
 
 
 def main(params: Params) -> None:
-    writer, features = Writer(paths.MODEL), Store(paths.FEATURES)
+    generator, features = Generator(paths.MODEL), Store(paths.FEATURES)
     raw, splits = read_json(paths.CAPTIONS), read_json(paths.SPLITS)
     training = [text for image in splits["train"] for text in raw[image]]
     scores, checks, scored, predictions = {}, {}, {}, []
     for split in ("val", "test"):
         if not (images := splits[split][: params.evaluation.images]):
             continue
-        written = writer.write_stored(features, images)
+        written = generator.generate_stored(features, images)
         captions = [caption.text for caption in written]
         references = [raw[image] for image in images]
         scores[split] = References(references).score(captions)

@@ -1,28 +1,32 @@
 """Writes the model folder."""
 
-from captionist.core import paths
-from captionist.core.errors import say
-from captionist.core.files import read_json
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
-from captionist.model.export import export_model
+from functools import partial
+
+from captionist.errors import say
 from captionist.model.folder import HOLDS_CAPTIONS, Decoding
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import read_json
+from captionist.storage.store import Store
 from captionist.text.cleaning import targets_of
-from captionist.text.tokenizer import Tokenizer
+from captionist.text.vocabulary import WordTokenizer
+from captionist.training.decoders import write_decoders
+from captionist.training.export import export_model
 from captionist.training.runs import Run
 from captionist.vision.encoders import find_encoder
-from captionist.vision.store import Store
 
 
 def main(params: Params) -> None:
     decoding = Decoding(**dict(params.decoding))
+    run, encoder = Run.load(paths.REFINED), find_encoder(**dict(params.encoder))
     export_model(
         paths.MODEL,
-        Run.load(paths.REFINED),
+        run.members,
+        partial(write_decoders, run.config, encoder),
         [params.training.select_by, *dict.fromkeys(params.training.also_keep)],
-        find_encoder(**dict(params.encoder)),
         paths.ENCODER,
-        Tokenizer.load(paths.TOKENIZER),
+        WordTokenizer.load(paths.TOKENIZER),
         decoding,
         targets_of(read_json(paths.CLEANED), read_json(paths.SPLITS)["train"]),
         Store(paths.FEATURES),

@@ -1,11 +1,11 @@
 """Draws the demo or downloads Flickr8k, unless the project has data of its own."""
 
-from captionist.core import paths
-from captionist.core.files import atomic, write_text
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
-from captionist.dataset.demo import write_demo
-from captionist.dataset.flickr8k import fetch_flickr8k
+from captionist.builtin.demo import write_demo
+from captionist.builtin.flickr8k import fetch_flickr8k
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import atomic, write_text
 
 
 def main(params: Params) -> None:

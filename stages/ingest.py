@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError, printable, say
-from captionist.core.files import write_json, write_text
-from captionist.core.params import Params
-from captionist.core.scratch import scratch
-from captionist.core.stage import run_stage
-from captionist.dataset.folder import refuse_ignored
-from captionist.dataset.ingestion import describe, read_configured
+from captionist.cache.scratch import scratch
+from captionist.dataset.description import describe
+from captionist.dataset.dvcignore import refuse_ignored
+from captionist.dataset.ingestion import read_configured
+from captionist.errors import CaptionistError, printable, say
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import write_json, write_text
 
 
 def main(params: Params) -> None:
@@ -17,8 +18,8 @@ def main(params: Params) -> None:
     if folder == paths.BUILTIN:
         say(f"{params.data.path} holds no images yet, so this run uses the built-in set: {params.data.builtin}.")
     refuse_ignored(folder, Path())
-    with scratch("fingerprints") as remember:
-        dataset = read_configured(folder, params.data, remember)
+    with scratch("fingerprints") as get_or_compute:
+        dataset = read_configured(folder, params.data, get_or_compute)
     say(describe(dataset, problems=3))
     if dataset.error:
         raise CaptionistError(dataset.error)

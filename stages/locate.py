@@ -1,10 +1,10 @@
 """Checks where the user's own files are, and lets queued runs see them."""
 
-from captionist.core import paths
-from captionist.core.files import write_text
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
 from captionist.project.inputs import locate_inputs
+from captionist.storage.files import write_text
 
 
 def main(params: Params) -> None:

@@ -1,11 +1,11 @@
 """Writes the HTML report, and the sample pictures for `dvc plots`."""
 
-from captionist.core import paths
-from captionist.core.errors import say
-from captionist.core.files import atomic
-from captionist.core.params import Params
-from captionist.core.stage import run_stage
+from captionist.errors import say
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
 from captionist.report.page import write_report
+from captionist.storage.files import atomic
 
 
 def main(params: Params) -> None:

@@ -1,12 +1,16 @@
 """Trains the decoder further, on the CIDEr of its own captions."""
 
 import shutil
+from dataclasses import replace
+from functools import partial
 
-from captionist.core import paths
-from captionist.core.files import write_json
-from captionist.core.params import Params
-from captionist.core.scratch import resumable
-from captionist.core.stage import run_stage, stage_key
+from captionist.cache.scratch import resumable
+from captionist.pipeline import paths
+from captionist.pipeline.params import Params
+from captionist.pipeline.stage import run_stage
+from captionist.storage.files import write_json
+from captionist.text.vocabulary import WordTokenizer
+from captionist.training.resume_key import stage_key
 from captionist.vision.encoders import find_encoder
 
 
@@ -17,17 +21,20 @@ def main(params: Params) -> None:
         write_json(paths.SELF_CRITICAL_METRICS, {"epochs_run": 0})
         return
 
-    from captionist.training.loop import Plan, best_epoch
-    from captionist.training.runs import Material, Run, refine
+    from captionist.training.decoders import new_decoder
+    from captionist.training.inputs import TrainingData
+    from captionist.training.loop import TrainingConfig, best_epoch
+    from captionist.training.runs import Run, refine
 
-    material = Material.load(find_encoder(**dict(params.encoder)))
+    data, run = TrainingData.load(WordTokenizer.load(paths.TOKENIZER)), Run.load(paths.TRAINED)
+    new_model = partial(new_decoder, replace(run.config, dropout=0), find_encoder(**dict(params.encoder)))
     keep = [training.select_by, *training.also_keep]
-    plan = Plan(settings.epochs, params.batch_size, settings.learning_rate, params.seed, "warmup", keep)
+    loop = TrainingConfig(settings.epochs, params.batch_size, settings.learning_rate, params.seed, "warmup", keep)
     with resumable(stage_key()) as resume:
-        run = refine(material, Run.load(paths.TRAINED), plan, settings.samples, training.encoder_rate, resume)
-        run.save(paths.REFINED)
+        members = refine(data, new_model, run.members, loop, settings.samples, training.encoder_rate, resume)
+        Run(run.config, members).save(paths.REFINED)
 
-    history = run.members[0].history
+    history = members[0].history
     best = best_epoch(history, training.select_by)
     kept = max(0, best + 1 - (len(history) - settings.epochs))
     gain = (

@@ -40,3 +40,10 @@ def trained(tmp_path_factory, colours, encoder):
     """A project whose stages have all run. Tests must not change it."""
     params = {"epochs": 4, "training.also_keep": ["bleu1"]}
     return run_stages(new_project(tmp_path_factory.mktemp("trained") / "project", colours, encoder, params=params))
+
+
+def pytest_collection_modifyitems(items):
+    """A test that needs an encoder converts or trains a network, so it is slow."""
+    for item in items:
+        if "encoder" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

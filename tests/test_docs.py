@@ -5,7 +5,7 @@ from helpers import ROOT, photo, python, write_files
 
 from captionist import Captioner
 from captionist.dataset.ingestion import read_dataset
-from captionist.dataset.records import Hints
+from captionist.readers.records import Hints
 
 
 def examples(page, language):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import timed
-from captionist.core.framework import keras, ops
-from captionist.text.tokenizer import build_tokenizer, folded
+from captionist.compute.framework import keras, ops
+from captionist.text.vocabulary import build_tokenizer, folded
 
 BATCH, STEPS, UNITS = 32, 20, 256
 

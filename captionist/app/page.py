@@ -7,16 +7,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.core.files import read_json
-from captionist.core.images import SUFFIXES
-from captionist.core.params import read_data_path
-from captionist.model.captioner import Caption, Captioner
+from captionist.errors import CaptionistError
+from captionist.images.loading import SUFFIXES
+from captionist.model.captioner import Captioner
 from captionist.model.folder import CHECKPOINTS, MANIFEST
+from captionist.model.generator import Caption
+from captionist.pipeline import paths
+from captionist.pipeline.params import read_data_path
 from captionist.project.layout import find_project
 from captionist.report.pictures import MAX_PANELS, data_url, heat_map, preview
 from captionist.scoring.extras import sentence_bleu
+from captionist.storage.files import read_json
 
 CANDIDATES = 4
 STYLE = """<style>
@@ -35,7 +36,10 @@ def notice(text: str) -> None:
 
 
 def changed(path: Path) -> int:
-    """Part of each cache key, so that a new run shows without a restart."""
+    """The time at which `path` last changed.
+
+    It is part of each cache key, so that a new run shows without a restart.
+    """
     return path.stat().st_mtime_ns if path.exists() else 0
 
 

@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from captionist.core import paths
 from captionist.model.folder import read_manifest
+from captionist.pipeline import paths
 from captionist.project.layout import current_project, find_project
 from captionist.project.own_code import say_if_code_differs
 from captionist.project.runs import fetch
@@ -15,7 +15,7 @@ OPTIONS = {
     "server.address": "127.0.0.1",
     "browser.serverAddress": "127.0.0.1",
     "browser.gatherUsageStats": "false",
-    "server.headless": "true",  # Or Streamlit asks for an e-mail address.
+    "server.headless": "true",  # Otherwise Streamlit asks for an e-mail address.
     "server.fileWatcherType": "none",
     "client.toolbarMode": "minimal",
     "theme.primaryColor": "#3f4bd1",
@@ -38,6 +38,7 @@ def serve(others: Sequence[str], port: int) -> None:
                 fetch(current_project(), name, paths.MODEL, models[name])
             read_manifest(models[name])
         options = [f"--{key}={value}" for key, value in {**OPTIONS, "server.port": port}.items()]
-        options += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]  # Against DNS rebinding.
+        # Accepting only these host names stops other web sites from reaching the app by DNS rebinding.
+        options += [f"--server.allowedHosts={host}" for host in ("127.0.0.1", "localhost")]
         script = Path(__file__).with_name("page.py")
         cli.main(["run", str(script), *options, "--", json.dumps(models, default=str)], standalone_mode=False)

@@ -1,17 +1,17 @@
-"""The `captionist` commands. Each imports what it needs, so that `--help` is instant."""
+"""The arguments of the `captionist` commands. Each command imports its code late, so that `--help` is instant."""
 
 import io
-import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import captionist
-from captionist.core.errors import CaptionistError, friendly_exit, printable, quoted, say
+from captionist.cli.output import show
+from captionist.errors import friendly_exit
 
 app = typer.Typer(
     help="Train, score and use image captioners.",
@@ -52,14 +52,6 @@ def run() -> None:
         app(prog_name="captionist")
 
 
-def show(*lines: str) -> None:
-    print("\n".join(map(printable, lines)))
-
-
-def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=1))
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         show(captionist.__version__)
@@ -78,51 +70,33 @@ def init(
     recipe: Annotated[str | None, Option(help="A name from `captionist recipe`.")] = None,
 ) -> None:
     """Make a project in a new folder."""
-    from captionist.project.scaffold import create_project
+    from captionist.cli import project
 
-    create_project(folder, data, recipe)
-    show(
-        f"Made a project in {folder}. Next:",
-        f"  cd {quoted(folder)}",
-        "  dvc repro",
-        '  git add -A && git commit -m "First run"',
-        "  dvc exp run -S epochs=20",
-        "  dvc metrics diff",
-    )
+    project.init(folder, data, recipe)
 
 
 @app.command()
 def data(path: Path) -> None:
     """Point the project at another data set."""
-    from captionist.project.data import point_at
-    from captionist.project.layout import current_project
+    from captionist.cli import project
 
-    show(*point_at(current_project(), path), "Next: dvc repro")
+    project.data(path)
 
 
 @app.command()
 def recipe(name: Annotated[str | None, Argument()] = None) -> None:
     """Switch the project to a recipe, or list them."""
-    from captionist.project.layout import current_project
-    from captionist.project.recipes import apply_recipe, recipe_summaries
+    from captionist.cli import project
 
-    if name:
-        show(*apply_recipe(current_project(), name) or [f"The params are already those of {name}."])
-    else:
-        show(*(f"{name:18}{summary}" for name, summary in recipe_summaries().items()))
+    project.recipe(name)
 
 
 @app.command()
 def upgrade() -> None:
     """Bring the project's code and params up to the installed release."""
-    from captionist.project.layout import current_project
-    from captionist.project.upgrade import upgrade_project
+    from captionist.cli import project
 
-    notes, clashes = upgrade_project(current_project())
-    if clashes:
-        show(*notes, *clashes)
-        raise CaptionistError("The upgrade is not finished. Resolve the clashes, then run `captionist upgrade` again.")
-    show(*([*notes, "Next: dvc repro"] if notes else ["The project is up to date."]))
+    project.upgrade()
 
 
 @app.command()
@@ -139,20 +113,11 @@ def check(
     find_copies: Annotated[bool | None, Option(help="As data.find_copies.")] = None,
 ) -> None:
     """Read a data set as the pipeline would, and list its problems."""
-    from captionist.cli.checking import read_checked
-    from captionist.dataset.ingestion import describe
+    from captionist.cli.check import check_dataset
 
     hints = {"captions": captions, "image_column": image_column, "caption_column": caption_column, "group": group}
     splitting = {"splits": splits and splits.value, "unlisted": unlisted and unlisted.value, "find_copies": find_copies}
-    dataset = read_checked(path, hints | splitting)
-    if as_json:
-        problems = [problem._asdict() for problem in dataset.problems]
-        details = {"examples": dataset.examples(), "sources": dataset.sources, "problems": problems}
-        show_json({**dataset.summary(), **details, "error": dataset.error})
-    else:
-        show(*describe(dataset, None if everything else 50).split("\n"))
-    if dataset.error:
-        raise CaptionistError(dataset.error)
+    check_dataset(path, hints | splitting, as_json, everything)
 
 
 @app.command()
@@ -168,7 +133,7 @@ def caption(
     heatmaps: Annotated[Path | None, Option(help="A folder for a PNG of each image's attention.")] = None,
 ) -> None:
     """Caption images."""
-    from captionist.cli.batch import caption_files
+    from captionist.cli.caption import caption_files
 
     by_suffix = output.suffix.lower()[1:] if output and output.suffix.lower() in (".json", ".jsonl", ".csv") else "text"
     caption_files(
@@ -187,23 +152,10 @@ def score(
     caption_column: CaptionColumn = None,
 ) -> None:
     """Score anyone's captions."""
-    from captionist.dataset.records import Hints
-    from captionist.dataset.references import read_predictions, references_for
-    from captionist.scoring import extras
-    from captionist.scoring.scores import NAMES, References
+    from captionist.cli.score import score_captions
+    from captionist.readers.records import Hints
 
-    predicted = read_predictions(predictions)
-    texts = references_for(list(predicted), references, Hints(captions, image_column, caption_column))
-    scores = References(texts).score(list(predicted.values()))
-    if meteor:
-        scores["meteor"] = extras.meteor(list(predicted.values()), texts)
-    if as_json:
-        show_json(scores)
-    else:
-        show(
-            f"{'Images':8}{len(texts):7}",
-            *(f"{NAMES.get(name, name.upper()):8}{value:7.2f}" for name, value in scores.items()),
-        )
+    score_captions(predictions, references, Hints(captions, image_column, caption_column), meteor, as_json)
 
 
 @app.command()
@@ -214,14 +166,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say whether two runs differ by more than sampling noise."""
-    from captionist.cli.comparison import comparison_lines
-    from captionist.project import comparison
+    from captionist.cli.compare import compare_runs
 
-    result = comparison.compare(first, second, references)
-    if as_json:
-        show_json(result)
-    else:
-        show(*comparison_lines(first, second, result))
+    compare_runs(first, second, references, as_json)
 
 
 @app.command()
@@ -230,11 +177,9 @@ def export(
     experiment: Annotated[str, Option("--experiment", "--rev", help="An experiment or a git revision.")] = "workspace",
 ) -> None:
     """Keep a model where DVC will not replace it."""
-    from captionist.project.layout import current_project
-    from captionist.project.runs import keep_model
+    from captionist.cli import project
 
-    keep_model(current_project(), experiment, folder)
-    show(f"Kept the model. Use it with: captionist caption IMAGE --model {quoted(folder)}")
+    project.export(folder, experiment)
 
 
 @app.command("app")
@@ -253,9 +198,6 @@ def cache(
     clear: Annotated[bool, Option("--clear", help="Delete them. They are made again as needed.")] = False,
 ) -> None:
     """Show the space that reusable work takes."""
-    from captionist.project.caches import cache_sizes
-    from captionist.project.layout import find_project
+    from captionist.cli import project
 
-    for folder, size in cache_sizes(find_project(), clear):
-        show(f"{size / 1e6:10,.0f} MB  {folder}{' (cleared)' if clear else ''}")
-    say("Past runs are in DVC's own cache. `dvc gc --all-commits --all-experiments` drops what none of them uses.")
+    project.cache(clear)

@@ -1,1 +1,1 @@
-"""From a folder as it was downloaded to checked images, captions and splits."""
+"""A whole data set, read and checked: for the pipeline, for `check`, and as references for scoring."""

@@ -9,20 +9,18 @@ from typing import Any
 
 import regex
 
-from captionist.core.errors import printable
-from captionist.core.params import Data
-from captionist.core.scratch import Remember, forget
-from captionist.core.writing import UNSPACED
-from captionist.dataset.columns import BY_FOLDER
-from captionist.dataset.copies import identical_pairs, near_pairs
-from captionist.dataset.fingerprints import Fingerprint, fingerprints
-from captionist.dataset.folder import is_image, list_files
-from captionist.dataset.given_splits import UNLISTED, given_splits
-from captionist.dataset.layouts import read_sources
-from captionist.dataset.names import ImageIndex
-from captionist.dataset.normaliser import Matched, match
-from captionist.dataset.records import Hints, Problem
-from captionist.dataset.splits import assign_splits, families, lot
+from captionist.cache.scratch import GetOrCompute, always_compute
+from captionist.images.folders import is_image, list_files
+from captionist.pipeline.params import Data
+from captionist.readers.discovery import read_sources
+from captionist.readers.image_names import ImageIndex
+from captionist.readers.matching import Matched, match
+from captionist.readers.records import BY_FOLDER, Hints, Problem
+from captionist.splits.assignment import assign_splits, families, split_hash
+from captionist.splits.copies import identical_pairs, near_pairs
+from captionist.splits.fingerprints import Fingerprint, fingerprints
+from captionist.splits.given import UNLISTED, given_splits
+from captionist.text.tidying import UNSPACED
 
 MIN_IMAGES, MIN_TRAINING_IMAGES = 10, 5
 EXAMPLES = 3
@@ -39,7 +37,7 @@ class Dataset:
     sources: dict[str, str]  # The files that were read, and their layouts.
     found: dict[str, int]  # Captioned images and their captions, before any were left out.
     problems: list[Problem]
-    error: str | None  # Why it cannot be trained on.
+    error: str | None  # Why the data set cannot be trained on, if it cannot.
 
     def examples(self) -> list[dict[str, Any]]:
         """The first few images with their captions, in which a person can see a misread."""
@@ -67,7 +65,7 @@ def read_dataset(
     limit: int | None = None,
     val_share: float = 0.1,
     test_share: float = 0.1,
-    remember: Remember = forget,
+    get_or_compute: GetOrCompute = always_compute,
 ) -> Dataset:
     files = list_files(root)
     index = ImageIndex(filter(is_image, files))
@@ -82,9 +80,9 @@ def read_dataset(
 
     problems += split_problems
     names = sorted(matched.captions.keys() - {each.file for each in split_problems if each.kind == UNLISTED})
-    names = sorted(sorted(names, key=lot)[:limit]) if limit else names
+    names = sorted(sorted(names, key=split_hash)[:limit]) if limit else names
     prints: dict[str, Fingerprint] = {}
-    for name, result in zip(names, fingerprints(root, names, remember), strict=True):
+    for name, result in zip(names, fingerprints(root, names, get_or_compute), strict=True):
         if isinstance(result, Fingerprint):
             prints[name] = result
         else:
@@ -114,37 +112,15 @@ def read_dataset(
     )
 
 
-def read_configured(root: Path, data: Data, remember: Remember = forget) -> Dataset:
+def read_configured(root: Path, data: Data, get_or_compute: GetOrCompute = always_compute) -> Dataset:
     hints = Hints(
         data.captions, data.image_column, data.caption_column, data.group, data.splits, data.unlisted, data.find_copies
     )
-    return read_dataset(root, hints, data.limit, data.val_share, data.test_share, remember)
-
-
-def describe(dataset: Dataset, problems: int | None) -> str:
-    """The counts, some examples, and the first `problems` problems of each kind, or all of them."""
-    summary = dataset.summary()
-    lines = [
-        *(printable(f"Read {name} ({layout})") for name, layout in dataset.sources.items()),
-        "Found {images:,} images with {captions:,} captions".format(**dataset.found),
-        "Using {images:,} images with {captions:,} captions: ".format(**summary)
-        + ", ".join(f"{count:,} {split}" for split, count in summary["splits"].items()),
-        "Captions have {fewest} to {most} words, {mean} on average".format(**summary["words"]),
-    ]
-    for example in dataset.examples():
-        first, *others = example["captions"]
-        more = f" (and {len(others):,} more)" if others else ""
-        lines.append(printable(f"  {example['image']}: {first[:200]}{'…' * (len(first) > 200)}{more}"))
-    for kind, count in summary["problem_counts"].items():
-        listed = [problem for problem in dataset.problems if problem.kind == kind][:problems]
-        lines += [f"{kind.capitalize()}: {count:,}", *(f"  {printable(str(problem))}" for problem in listed)]
-        if count > len(listed):
-            lines.append(f"  and {count - len(listed):,} more, which `captionist check PATH --all` lists")
-    return "\n".join(lines)
+    return read_dataset(root, hints, data.limit, data.val_share, data.test_share, get_or_compute)
 
 
 def _unusable(root: Path, matched: Matched, index: ImageIndex, tried: int, whole: int) -> str | None:
-    """The likely cause, where most of a data set is lost."""
+    """If most of a data set is unusable, a message that names the likely cause."""
 
     def example(*kinds: str) -> Problem:
         return next(problem for problem in matched.problems if problem.kind in kinds)

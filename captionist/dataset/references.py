@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from captionist.core.errors import CaptionistError
-from captionist.dataset.folder import is_image, list_files
-from captionist.dataset.layouts import READABLE, SIDECARS, read_sources
-from captionist.dataset.names import ImageIndex, plain_name
-from captionist.dataset.records import Hints, Row
+from captionist.errors import CaptionistError
+from captionist.images.folders import is_image, list_files
+from captionist.readers.discovery import read_sources
+from captionist.readers.image_names import ImageIndex, plain_name
+from captionist.readers.records import SIDECARS, Hints, Row
+from captionist.readers.registry import READABLE
 
 
 def read_rows(path: Path, hints: Hints, expected: Iterable[str] = ()) -> list[Row]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from captionist.core.framework import keras
+from captionist.compute.framework import keras
 from captionist.decoder import classic, modern
-from captionist.decoder.base import Blueprint, Decoder
+from captionist.decoder.base import Decoder, DecoderConfig
 
-ARCHITECTURES: dict[str, Callable[[Blueprint, Sequence[keras.Model]], Decoder]] = {
+ARCHITECTURES: dict[str, Callable[[DecoderConfig, Sequence[keras.Model]], Decoder]] = {
     "attention-lstm": modern.AttentionLSTM,
     "transformer": modern.Transformer,
     "merge": classic.Merge,
@@ -17,10 +17,10 @@ ARCHITECTURES: dict[str, Callable[[Blueprint, Sequence[keras.Model]], Decoder]] 
 }
 
 
-def build_decoder(blueprint: Blueprint, top: Sequence[keras.Model] = (), precision: str = "float32") -> Decoder:
+def build_decoder(config: DecoderConfig, top: Sequence[keras.Model] = (), precision: str = "float32") -> Decoder:
     """Weights are float32 at either precision."""
     keras.config.set_dtype_policy("mixed_bfloat16" if precision == "bfloat16" else "float32")
     try:
-        return ARCHITECTURES[blueprint.architecture](blueprint, top)
+        return ARCHITECTURES[config.architecture](config, top)
     finally:
         keras.config.set_dtype_policy("float32")

@@ -7,36 +7,16 @@ An architecture is written once, over flat rows with a token each. Whatever look
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from captionist.core.framework import Tensor, ops, tf
+from captionist.compute.framework import Tensor, ops
+from captionist.decoder.dropout import Dropout
+from captionist.decoder.packing import Rows
 from captionist.decoder.recurrence import lstm_cell, packed_lstm
 from captionist.search.steps import NEVER
 
 
-class Rows(NamedTuple):
-    tokens: Tensor
-    positions: Tensor  # Within the caption.
-    owners: Tensor  # The image.
-    slots: Tensor  # See `search.steps.grouping`.
-    places: Tensor
-
-
-class Noise:
-    """Dropout that follows from one seed, so that any step can be repeated. No seed, no dropout."""
-
-    def __init__(self, seed: Tensor | None = None) -> None:
-        self._seed, self._calls = seed, 0
-
-    def __call__(self, x: Tensor, rate: float) -> Tensor:
-        if self._seed is None or not rate:
-            return x
-        self._calls += 1
-        return tf.nn.experimental.stateless_dropout(x, rate, self._seed + tf.constant([0, self._calls]))
-
-
 class Flow(ABC):
-    def __init__(self, rows: Rows, state: Sequence[Tensor], drop: Noise) -> None:
+    def __init__(self, rows: Rows, state: Sequence[Tensor], drop: Dropout) -> None:
         self.rows, self.drop, self._state = rows, drop, iter(state)
 
     def spread(self, per_image: Tensor) -> Tensor:
@@ -54,26 +34,27 @@ class Flow(ABC):
         """An LSTM's outputs. It takes the next two arrays of the state: output and cell."""
 
     @abstractmethod
-    def look_back(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+    def self_attention(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
         """Attention to this and earlier words. It takes the next two arrays of the state: keys and values."""
 
 
-class WholeCaptions(Flow):
+class TeacherForcing(Flow):
     """Teacher forcing, over rows packed as `recurrence` describes. `state` has a row for each caption."""
 
-    def __init__(self, rows: Rows, state: Sequence[Tensor], drop: Noise, sizes: Tensor) -> None:
+    def __init__(self, rows: Rows, state: Sequence[Tensor], drop: Dropout, sizes: Tensor) -> None:
         super().__init__(rows, state, drop)
         self._sizes = sizes
 
     def recur(self, inputs: Tensor, kernel: Tensor) -> Tensor:
         return packed_lstm(inputs, kernel, next(self._state), next(self._state), self._sizes)
 
-    def look_back(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+    def self_attention(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
         starts, length = ops.cumsum(self._sizes) - self._sizes, ops.shape(self._sizes)[0]
         rows = ops.shape(query)[0]
         table = ops.minimum(ops.arange(self._sizes[0])[:, None] + starts, rows - 1)  # (captions, length)
         key, value = (ops.concatenate([next(self._state), ops.take(x, table, axis=0)], axis=1) for x in (key, value))
-        ahead = ops.arange(length + 1) > ops.arange(length)[:, None] + 1  # The state comes first: the image.
+        # This is the causal mask. Its first column is the image, which every word may attend to.
+        ahead = ops.arange(length + 1) > ops.arange(length)[:, None] + 1
         mixed, _ = attend(ops.take(query, table, axis=0), key, value, heads, ops.cast(ahead, query.dtype) * NEVER)
         captions = ops.arange(rows) - ops.take(starts, self.rows.positions)
         return ops.take(ops.reshape(mixed, (-1, query.shape[-1])), captions * length + self.rows.positions, axis=0)
@@ -83,7 +64,7 @@ class OneStep(Flow):
     """One word for each row. The state that the next step needs collects in `next_state`."""
 
     def __init__(self, rows: Rows, state: Sequence[Tensor]) -> None:
-        super().__init__(rows, state, Noise())
+        super().__init__(rows, state, Dropout())
         self.next_state: list[Tensor] = []
 
     def recur(self, inputs: Tensor, kernel: Tensor) -> Tensor:
@@ -91,7 +72,7 @@ class OneStep(Flow):
         self.next_state += [output, cell]
         return output
 
-    def look_back(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+    def self_attention(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
         cache = [ops.concatenate([next(self._state), ops.expand_dims(x, 1)], axis=1) for x in (key, value)]
         self.next_state += cache
         return ops.reshape(attend(ops.expand_dims(query, 1), cache[0], cache[1], heads)[0], (-1, query.shape[-1]))

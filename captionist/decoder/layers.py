@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from captionist.core.framework import Tensor, keras, ops, tf
+from captionist.compute.framework import Tensor, keras, ops, tf
 from captionist.decoder.flows import Flow, attend
 
 
@@ -13,14 +13,17 @@ def dense(inputs: int, outputs: int, activation: str | None = None) -> keras.lay
 
 
 def readout(inputs: int, outputs: int) -> keras.layers.Dense:
-    """The layer below the output. It starts small, so that the first guess is the words' frequencies."""
+    """The layer below the output layer.
+
+    Its weights start small, so that the first predictions are the words' frequencies.
+    """
     layer = dense(inputs, outputs)
     layer.kernel.assign(layer.kernel * 0.1)
     return layer
 
 
 def by_region(layer: keras.layers.Dense, grid: Tensor) -> Tensor:
-    """`layer` on (images, regions, width) as one matrix product, which is faster than one an image."""
+    """Apply `layer` to (images, regions, width) as one matrix product, which is faster than one for each image."""
     return ops.reshape(layer(ops.reshape(grid, (-1, grid.shape[2]))), (-1, grid.shape[1], layer.units))
 
 
@@ -77,7 +80,7 @@ class LSTM(Part):
         super().__init__()
         self.units = units
         self.project = dense(inputs, 4 * units)
-        self.project.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], units))  # Starts by remembering.
+        self.project.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], units))  # The forget gate's bias starts at one.
         self.kernel = self.add_weight((units, 4 * units), "glorot_uniform")
 
     def blank(self, per_image: Tensor) -> list[Tensor]:

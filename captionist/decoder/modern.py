@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from captionist.core.framework import Tensor, keras, ops
-from captionist.decoder.base import Blueprint, Decoder
-from captionist.decoder.flows import Flow, Noise
+from captionist.compute.framework import Tensor, keras, ops
+from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.dropout import Dropout
+from captionist.decoder.flows import Flow
 from captionist.decoder.layers import LSTM, ImageAttention, Norm, Part, by_region, dense, gelu, readout
 
 
@@ -15,26 +16,26 @@ class AttentionLSTM(Decoder):
 
     attends = True
 
-    def __init__(self, blueprint: Blueprint, top: Sequence[keras.Model]) -> None:
-        super().__init__(blueprint, top, readout=None)
-        units, half = blueprint.units, blueprint.units // 2
-        self.image = dense(self.pooled_width, self.words.size + units)
-        self.lstm, self.lstm_norm = LSTM(self.words.size, units), Norm(units)
+    def __init__(self, config: DecoderConfig, top: Sequence[keras.Model]) -> None:
+        super().__init__(config, top, readout=None)
+        units, half = config.units, config.units // 2
+        self.image = dense(self.pooled_width, self.embedding.size + units)
+        self.lstm, self.lstm_norm = LSTM(self.embedding.size, units), Norm(units)
         self.regions = dense(self.grid_width, half)
-        self.attention = ImageAttention(units, half, half, blueprint.heads)
+        self.attention = ImageAttention(units, half, half, config.heads)
         self.mix, self.mix_norm = dense(units + half, units), Norm(units)
-        self.readout = readout(units, self.words.readout)
+        self.readout = readout(units, self.embedding.readout)
 
-    def see(self, pooled: Tensor, grid: Tensor, drop: Noise) -> tuple[list[Tensor], list[Tensor]]:
-        before, after = ops.split(self.image(drop(pooled, self.rate)), [self.words.size], axis=-1)
+    def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:
+        before, after = ops.split(self.image(drop(pooled, self.rate)), [self.embedding.size], axis=-1)
         regions = drop(gelu(by_region(self.regions, grid)), self.rate)
         return [before, after, *self.attention.prepare(regions)], self.lstm.blank(pooled)
 
-    def write(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor]:
+    def decode(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor]:
         before, after, key, value = context
         x = self.lstm_norm.apply(self.lstm.apply(flow.drop(words + flow.spread(before), self.rate), flow))
-        seen, attention = self.attention.apply(x, key, value, flow)
-        x = x + gelu(self.mix(ops.concatenate([x, seen], axis=-1)) + flow.spread(after))
+        attended, attention = self.attention.apply(x, key, value, flow)
+        x = x + gelu(self.mix(ops.concatenate([x, attended], axis=-1)) + flow.spread(after))
         return self.readout(flow.drop(self.mix_norm.apply(x), self.rate)), attention
 
 
@@ -53,9 +54,9 @@ class TransformerBlock(Part):
 
     def apply(self, x: Tensor, key: Tensor, value: Tensor, flow: Flow) -> tuple[Tensor, Tensor]:
         query, own_key, own_value = ops.split(self.project(self.norms[0].apply(x)), 3, axis=-1)
-        x = x + flow.drop(self.from_words(flow.look_back(query, own_key, own_value, self.heads)), self.rate)
-        seen, attention = self.attention.apply(self.norms[1].apply(x), key, value, flow)
-        x = x + flow.drop(self.from_image(seen), self.rate)
+        x = x + flow.drop(self.from_words(flow.self_attention(query, own_key, own_value, self.heads)), self.rate)
+        attended, attention = self.attention.apply(self.norms[1].apply(x), key, value, flow)
+        x = x + flow.drop(self.from_image(attended), self.rate)
         return x + flow.drop(self.narrow(gelu(self.widen(self.norms[2].apply(x)))), self.rate), attention
 
 
@@ -64,21 +65,21 @@ class Transformer(Decoder):
 
     attends = True
 
-    def __init__(self, blueprint: Blueprint, top: Sequence[keras.Model]) -> None:
-        super().__init__(blueprint, top, readout=None)
-        self.units = units = blueprint.units
+    def __init__(self, config: DecoderConfig, top: Sequence[keras.Model]) -> None:
+        super().__init__(config, top, readout=None)
+        self.units = units = config.units
         self.image, self.regions = dense(self.pooled_width, units), dense(self.grid_width, units)
-        self.enter = dense(self.words.size, units)
-        self.blocks = [TransformerBlock(units, blueprint.heads, self.rate) for _ in range(blueprint.layers)]
-        self.norm, self.readout = Norm(units), readout(units, self.words.readout)
+        self.enter = dense(self.embedding.size, units)
+        self.blocks = [TransformerBlock(units, config.heads, self.rate) for _ in range(config.layers)]
+        self.norm, self.readout = Norm(units), readout(units, self.embedding.readout)
 
-    def see(self, pooled: Tensor, grid: Tensor, drop: Noise) -> tuple[list[Tensor], list[Tensor]]:
+    def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:
         image = self.image(drop(pooled, self.rate))
         regions = drop(gelu(by_region(self.regions, grid)), self.rate)
         context = [image, *(array for block in self.blocks for array in block.attention.prepare(regions))]
         return context, [array for block in self.blocks for array in block.first_cache(image)]
 
-    def write(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor]:
+    def decode(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor]:
         columns = np.arange(self.units, dtype=np.float32)
         speeds, phases = np.float32(1000) ** -(columns // 2 * 2 / self.units), columns % 2 * np.float32(np.pi / 2)
         place = ops.sin(ops.expand_dims(ops.cast(flow.rows.positions, "float32"), 1) * speeds + phases)

@@ -1,1 +1,1 @@
-"""The saved model: writing its folder, and captioning with it on LiteRT."""
+"""The saved model, and captioning with it on LiteRT. Nothing here imports TensorFlow."""

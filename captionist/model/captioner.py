@@ -9,13 +9,13 @@ from typing import overload
 import numpy as np
 from PIL import Image
 
-from captionist.core.images import ImageError, ImageSource, load_pixels
-from captionist.core.parallel import thread_map
+from captionist.compute.threads import thread_map
+from captionist.images.loading import ImageError, ImageSource, load_pixels
 from captionist.model import folder as layout
-from captionist.model.writer import Caption, Writer
+from captionist.model.generator import Caption, Generator
 from captionist.vision.runtime import Encoder, Features
 
-__all__ = ["Caption", "Captioner"]
+__all__ = ["Caption", "Captioner", "ImageError"]
 
 BATCH = 8  # Images that are decoded into captions together.
 
@@ -23,15 +23,19 @@ BATCH = 8  # Images that are decoded into captions together.
 class Captioner:
     """Images are paths, the bytes of files, PIL images, or arrays of (height, width[, channels])."""
 
-    def __init__(self, writer: Writer, encoder: Encoder) -> None:
-        self._writer, self._encoder = writer, encoder
-        self.attends: bool = writer.manifest.attends
-        self.beam_width: int = writer.manifest.decoding.beam_width
+    def __init__(self, generator: Generator, encoder: Encoder) -> None:
+        self._generator, self._encoder = generator, encoder
+        self.attends: bool = generator.manifest.attends
+        self.beam_width: int = generator.manifest.decoding.beam_width
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = "model", one_at_a_time: bool = False) -> "Captioner":
-        """`one_at_a_time` suits single images: each is done sooner, with the same result, and batches are slower."""
-        return cls(Writer(Path(folder)), Encoder(Path(folder, layout.ENCODER), one_at_a_time))
+        """Load a model folder.
+
+        With `one_at_a_time`, all cores work on each image. That is quicker for single images and slower for many,
+        and it gives the same captions.
+        """
+        return cls(Generator(Path(folder)), Encoder(Path(folder, layout.ENCODER), one_at_a_time))
 
     @overload
     def caption(  # type: ignore[overload-overlap]
@@ -72,8 +76,8 @@ class Captioner:
         encoded = thread_map(self._encode, sources, self._encoder.workers)
         while batch := list(islice(encoded, BATCH)):
             whole = [each for each in batch if not isinstance(each, ImageError)]
-            features = [np.array([each[name] for each in whole]) for name in self._writer.manifest.features]
-            captions = iter(self._writer.write(features, beam_width, best, attention) if whole else ())
+            features = [np.array([each[name] for each in whole]) for name in self._generator.manifest.features]
+            captions = iter(self._generator.generate(features, beam_width, best, attention) if whole else ())
             yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
 
     def _encode(self, source: ImageSource) -> Features | ImageError:

@@ -3,29 +3,27 @@
 `model.json` holds `format`; `architecture`; `features`, the encoder's outputs that the decoder takes;
 `contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
 file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
-and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.memory`).
+and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.neighbours`).
 """
 
 import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.core.files import read_json, write_json
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
+from captionist.storage.files import read_json, write_json
 
 FORMAT = 2  # Format 1 differs only in its tokenizer, which is then of format 1 too.
 HOLDS_CAPTIONS = (
     "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
     "Set it to 0 for a model that you will share."
 )
-MANIFEST, TOKENIZER, ENCODER, MEMORY, CHECKPOINTS = (
-    "model.json",
-    "tokenizer.json",
-    "encoder",
-    "memory.h5",
-    "checkpoints",
-)
+MANIFEST = "model.json"
+TOKENIZER = "tokenizer.json"
+ENCODER = "encoder"
+NEIGHBOURS = "memory.h5"
+CHECKPOINTS = "checkpoints"
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,18 @@ class Decoding:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class Decoders:
+    """What kind of decoders a model folder holds."""
+
     architecture: str
     features: list[str]
     contexts: int
     attends: bool
     members: int
+
+
+@dataclass(frozen=True)
+class Manifest(Decoders):
     decoding: Decoding
 
 

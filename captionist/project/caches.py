@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from captionist.core.downloads import user_cache
-from captionist.core.entries import entries
-from captionist.core.files import disk_size
-from captionist.core.scratch import scratch_entries, scratch_folder
+from captionist.cache.downloads import user_cache
+from captionist.cache.entries import entries
+from captionist.cache.scratch import scratch_entries, scratch_folder
+from captionist.storage.files import disk_size
 
 
 def cache_sizes(project: Path | None, clear: bool) -> Iterator[tuple[Path, int]]:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.core.files import read_json
-from captionist.dataset.records import Hints
 from captionist.dataset.references import read_predictions, references_for
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
 from captionist.project.layout import current_project
 from captionist.project.runs import fetch, true_params
 from captionist.project.settings import describe_change
+from captionist.readers.records import Hints
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, References, pooled
+from captionist.storage.files import read_json
 
 MOST_CHANGED = 5
 FEW_IMAGES = 30  # Below this, bootstrap intervals are too narrow to call a difference real.

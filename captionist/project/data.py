@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.dataset.folder import list_files
+from captionist.errors import CaptionistError
+from captionist.images.folders import list_files
+from captionist.pipeline import paths
 from captionist.project.places import check_dataset_place
 from captionist.project.settings import set_params
 from captionist.project.template import FORMAT, Record

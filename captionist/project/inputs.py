@@ -9,10 +9,10 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.core.files import write_text
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
 from captionist.project.places import check_dataset_place, is_git_ignored, refuse_replaced
+from captionist.storage.files import write_text
 
 INPUT_NOTE = """Put your images and their captions in this folder, then run `dvc repro`.
 Until you do, the project uses the built-in set that data.builtin names.
@@ -55,7 +55,11 @@ def locate_inputs(dataset: Path, files: Mapping[str, Path | None], names: Mappin
 
 
 def _link_back(path: Path, main: Path) -> None:
-    """A link that git does not ignore would be committed with the experiment, and later replace the real folder."""
+    """Link to `path` in the main project.
+
+    Git must ignore the link. Otherwise it would be committed with the experiment, and would later replace the real
+    folder.
+    """
     if ".." in path.parts or not is_git_ignored(path, Path()):
         raise CaptionistError(
             f"A queued run cannot see {path}. Move it under data/, or name it by its full path, "

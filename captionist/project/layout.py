@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
 
 
 def find_project(start: Path | None = None) -> Path | None:

@@ -17,7 +17,10 @@ def params_used(lock: Mapping[str, Any], output: Path) -> dict[str, Any]:
 
 
 def why_outdated(lock: Mapping[str, Any], params: Mapping[str, Any], output: Path) -> str | None:
-    """A changed param, or a stage that ran anew without the stages after it. None if `output` is up to date."""
+    """Why `output` is out of date, or None if it is not.
+
+    The cause is a changed param, or a stage that ran again without the stages after it.
+    """
     stages, current = _upstream(lock, output), dict(flatten(params))
     made = {out["path"]: out.get("md5") for stage in stages.values() for out in stage.get("outs", [])}
     for name, stage in stages.items():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ruamel.yaml import CommentedMap
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError, quoted
-from captionist.dataset.folder import is_image
+from captionist.errors import CaptionistError, quoted
+from captionist.images.folders import is_image
+from captionist.pipeline import paths
 from captionist.project.inputs import make_input_folder
 from captionist.project.layout import run_tool
 from captionist.project.settings import editing, flatten, put_value, read_settings, section_of, set_params, written
@@ -41,7 +41,7 @@ def migrate_params(project: Path, template: Path, edited_code: Sequence[Path]) -
 
 
 def _add_missing(tree: CommentedMap, model: CommentedMap) -> None:
-    """Each key goes where the model has it, with its comment."""
+    """Add the keys that `tree` lacks, each in the place and with the comment that it has in `model`."""
     for place, (name, value) in enumerate(model.items()):
         if name not in tree:
             tree.insert(min(place, len(tree)), name, value)
@@ -106,7 +106,7 @@ def _leave_builtin(project: Path, data_path: str) -> list[str]:
 
 
 def _disown(project: Path, path: Path) -> None:
-    """Turn links into DVC's cache into real files, and make DVC forget the path.
+    """Turn links into DVC's cache into real files, and make DVC always_compute the path.
 
     DVC remembers what it has checked out. Once no stage names such a path, `dvc checkout` would delete it.
     """

@@ -5,8 +5,8 @@ The installed command never runs that copy: only stages and `python -m captionis
 
 from pathlib import Path
 
-from captionist.core.errors import say
-from captionist.core.keys import ROOT, imported_files
+from captionist.cache.keys import ROOT, imported_files
+from captionist.errors import say
 from captionist.project.template import FORMAT, Record
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
 from captionist.project.layout import run_tool
 
 
@@ -19,8 +19,8 @@ def refuse_replaced(path: Path, project: Path, instead: str) -> None:
 
 
 def refuse_dataset(path: Path, project: Path) -> None:
-    """What is written into the data set would be read back as references."""
-    from captionist.core.params import read_data_path
+    """Refuse an output within the data set, where it would be read back as reference captions."""
+    from captionist.pipeline.params import read_data_path
 
     data = (project / read_data_path(project)).resolve()
     if path.resolve().is_relative_to(data):

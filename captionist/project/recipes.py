@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError, say
-from captionist.core.params import read_yaml
+from captionist.errors import CaptionistError, say
 from captionist.model.folder import HOLDS_CAPTIONS
+from captionist.pipeline import paths
+from captionist.pipeline.params import read_yaml
 from captionist.project.settings import flatten, set_params
 
 FOLDER = Path(__file__).parent.parent / "recipes"

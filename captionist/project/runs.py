@@ -8,14 +8,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError, say
-from captionist.core.files import atomic, write_text
+from captionist.errors import CaptionistError, say
 from captionist.model.folder import HOLDS_CAPTIONS, read_manifest
+from captionist.pipeline import paths
 from captionist.project.layout import run_tool
 from captionist.project.lock import params_used, why_outdated
 from captionist.project.places import refuse_dataset, refuse_replaced, refuse_taken
 from captionist.project.settings import flatten, read_settings
+from captionist.storage.files import atomic, write_text
 
 WORKSPACE = "workspace"
 

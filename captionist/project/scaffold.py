@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from captionist.core.errors import CaptionistError, say
+from captionist.errors import CaptionistError, say
 from captionist.project.data import check_dataset, point_at
 from captionist.project.inputs import make_input_folder
 from captionist.project.layout import run_tool
@@ -13,7 +13,7 @@ from captionist.project.template import SETTINGS, TEMPLATE, Record, copy_file, s
 
 
 def create_project(folder: Path, data: Path | None, recipe: str | None) -> None:
-    """Make all of a project or none of it."""
+    """Make a project. If any step fails, nothing is left behind."""
     refuse_taken(folder, f"Name a new folder for the project, such as {folder.resolve()}-captioner.")
     if data:
         check_dataset(data, folder)

@@ -8,9 +8,9 @@ from typing import Any
 
 from ruamel.yaml import YAML, CommentedMap, CommentedSeq, YAMLError
 
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
-from captionist.core.files import write_text
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
+from captionist.storage.files import write_text
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import captionist
-from captionist.core.errors import CaptionistError
-from captionist.core.files import atomic, files_in, read_json, write_json
+from captionist.errors import CaptionistError
 from captionist.project.layout import run_tool
+from captionist.storage.files import atomic, files_in, read_json, write_json
 
 FORMAT = 2
 RECORD = ".captionist.json"
@@ -22,7 +22,7 @@ TOP_LEVEL = (
     "stages", "dvc.yaml", "requirements.txt", "data/README.md", "data/none", ".dvc/.gitignore", ".dvcignore",
     ".gitattributes", ".gitignore",
 )  # fmt: skip
-SETTINGS = ("params.yaml", ".dvc/config")  # Handed out once, and the user's from then on.
+SETTINGS = ("params.yaml", ".dvc/config")  # These are copied into a new project, and never replaced by an upgrade.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Record:
 
     @classmethod
     def load(cls, project: Path) -> "Record | None":
-        """None for a clone of Captionist itself, which has no record."""
+        """The project's record, or None for a clone of Captionist itself, which has none."""
         if not (project / RECORD).is_file():
             return None
         try:

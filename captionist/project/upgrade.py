@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import captionist
-from captionist.core import paths
-from captionist.core.errors import CaptionistError
+from captionist.errors import CaptionistError
+from captionist.pipeline import paths
 from captionist.project import template
 from captionist.project.layout import run_tool
 from captionist.project.migrations import migrate, migrate_params
@@ -22,7 +22,10 @@ class Upgrade(NamedTuple):
 
 
 def upgrade_project(project: Path) -> Upgrade:
-    """Each step can be repeated, and the record is written last, so an interrupted upgrade can be run again."""
+    """Upgrade a project.
+
+    Each step can be repeated and the record is written last, so an interrupted upgrade can simply be run again.
+    """
     record = Record.load(project)
     if project.resolve() == template.TEMPLATE.resolve() or not record:
         raise CaptionistError(f"{project} was not made by `captionist init`. Update a clone with git.")
@@ -99,7 +102,10 @@ class _Files:
             path.parent.rmdir()
 
     def _put_beside(self, name: str) -> str:
-        """A file that is already there may hold the user's half-done merge, so it is replaced only if untouched."""
+        """Copy the release's file beside the user's.
+
+        An earlier copy is replaced only if it is unedited, since it may hold a half-done merge.
+        """
         for number in count(1):
             beside = f"{name}.new{number if number > 1 else ''}"
             path = self.project / beside

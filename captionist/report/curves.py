@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 STYLE = {
-    "svg.hashsalt": "captionist",  # Or the same curve would get new ids, and new bytes, each time.
+    "svg.hashsalt": "captionist",  # Without a fixed salt, the same curve would get other ids and bytes in each run.
     "svg.fonttype": "none",
     "font.size": 9,
     "axes.spines.top": False,

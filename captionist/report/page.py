@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from captionist.core import paths
-from captionist.core.files import read_json, write_text
-from captionist.model.writer import Writer
+from captionist.model.generator import Generator
+from captionist.pipeline import paths
 from captionist.report.curves import curve
-from captionist.report.pictures import MAX_PANELS, captioned, data_url, preview, veil
+from captionist.report.pictures import MAX_PANELS, captioned, data_url, overlay, preview
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, NAMES, References
-from captionist.text.words import fold
-from captionist.vision.store import Store
+from captionist.storage.files import read_json, write_text
+from captionist.storage.store import Store
 
 PER_GALLERY = 6  # With the limits on words and references, this bounds the file's size.
 CURVES = {
@@ -26,7 +25,7 @@ CURVES = {
 
 
 def write_report(folder: Path, images: Path) -> None:
-    evaluation, writer = read_json(paths.EVALUATION), Writer(paths.MODEL)
+    evaluation, generator = read_json(paths.EVALUATION), Generator(paths.MODEL)
     statistics = {
         split: References([row["references"] for row in rows]).statistics([row["caption"] for row in rows])
         for split, rows in evaluation.items()
@@ -39,7 +38,7 @@ def write_report(folder: Path, images: Path) -> None:
     chosen = {"Random": [row for row in shuffled if row not in best + worst][:size], "Best": best, "Worst": worst}
     store = Store(paths.FEATURES)
     galleries = {
-        title: [_card(rows[row], float(ciders[row]), images, writer, store) for row in gallery]
+        title: [_card(rows[row], float(ciders[row]), images, generator, store) for row in gallery]
         for title, gallery in chosen.items()
         if gallery
     }
@@ -55,7 +54,7 @@ def write_report(folder: Path, images: Path) -> None:
         data=read_json(paths.DATA_METRICS),
         vocabulary=read_json(paths.VOCABULARY_METRICS),
         training=training,
-        model=writer.manifest,
+        model=generator.manifest,
         encoder=read_json(paths.MODEL / "encoder/encoder.json"),
         curves={title: curve(history, lines, training["best_epoch"]) for title, lines in CURVES.items()},
         galleries=galleries,
@@ -67,12 +66,14 @@ def write_report(folder: Path, images: Path) -> None:
         captioned(images / rows[row]["image"], rows[row]["caption"]).save(folder / f"samples/{number}.png")
 
 
-def _card(row: dict[str, Any], cider: float, images: Path, writer: Writer, store: Store) -> dict[str, Any]:
-    (caption,) = writer.write_stored(store, [row["image"]], attention=True)
+def _card(row: dict[str, Any], cider: float, images: Path, generator: Generator, store: Store) -> dict[str, Any]:
+    (caption,) = generator.generate_stored(store, [row["image"]], attention=True)
     picture = preview(images / row["image"], 420)
-    veils = [] if caption.attention is None else [data_url(veil(weights)) for weights in caption.attention[:MAX_PANELS]]
-    words = list(zip(caption.words, veils, strict=False))
-    rarest = sorted(range(len(words)), key=lambda place: -writer.tokenizer.ids.get(fold(words[place][0]), 0))
+    overlays = (
+        [] if caption.attention is None else [data_url(overlay(weights)) for weights in caption.attention[:MAX_PANELS]]
+    )
+    words = list(zip(caption.words, overlays, strict=False))
+    rarest = sorted(range(len(words)), key=lambda place: -generator.tokenizer.encode(words[place][0])[0])
     return {
         **row,
         "cider": cider,

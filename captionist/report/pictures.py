@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from captionist.core.images import ImageSource, load_image
+from captionist.images.loading import ImageSource, load_image
 
 MAX_PANELS = 60
 LINE = 20  # Pixels for a line of text.
@@ -23,7 +23,7 @@ def preview(source: ImageSource, side: int) -> Image.Image:
     return image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)), reducing_gap=3)
 
 
-def veil(weights: np.ndarray) -> Image.Image:
+def overlay(weights: np.ndarray) -> Image.Image:
     """A dark layer with a cell for each region, clear where attention was strongest. Stretch it over the image."""
     strength = (weights - weights.min()) / max(float(np.ptp(weights)), 1e-9)
     colours = np.array([12, 10, 48]) + strength[..., None] * np.array([243, 170, -20])
@@ -32,7 +32,7 @@ def veil(weights: np.ndarray) -> Image.Image:
 
 def heat_map(image: Image.Image, weights: np.ndarray) -> Image.Image:
     return Image.alpha_composite(
-        image.convert("RGBA"), veil(weights).resize(image.size, Image.Resampling.BICUBIC)
+        image.convert("RGBA"), overlay(weights).resize(image.size, Image.Resampling.BICUBIC)
     ).convert("RGB")
 
 

@@ -1,4 +1,4 @@
-"""CIDEr-D (Vedantam, Zitnick and Parikh, 2015): for scores, as a reward and for consensus."""
+"""CIDEr-D (Vedantam, Zitnick and Parikh, 2015), for scores, for self-critical rewards and for MBR decoding."""
 
 from dataclasses import dataclass
 
@@ -10,15 +10,18 @@ SIGMA = 6
 
 
 @dataclass(frozen=True)
-class Rarity:
-    """In how many of `images` images each n-gram occurs. Once counts as never, so those are left out."""
+class DocumentFrequencies:
+    """In how many of `images` images each n-gram occurs.
+
+    An n-gram of only one image has the same weight as an unseen one, so it is not stored.
+    """
 
     keys: np.ndarray  # Sorted.
     counts: np.ndarray
     images: int
 
     @classmethod
-    def of(cls, references: Ngrams) -> "Rarity":
+    def of(cls, references: Ngrams) -> "DocumentFrequencies":
         _, first = np.unique(references.group_keys, return_index=True)
         keys, counts = np.unique(references.key[first], return_counts=True)
         return cls(keys[counts > 1], counts[counts > 1].astype(np.int32), int(references.groups[-1]) + 1)
@@ -39,12 +42,14 @@ def length_penalty(gaps: np.ndarray) -> np.ndarray:
     return np.exp(-(gaps**2) / (2 * SIGMA**2))
 
 
-def cider(candidates: Ngrams, references: Ngrams, rarity: Rarity, shares: np.ndarray | None = None) -> np.ndarray:
+def cider(
+    candidates: Ngrams, references: Ngrams, frequencies: DocumentFrequencies, shares: np.ndarray | None = None
+) -> np.ndarray:
     """Each candidate's score, from 0 to 10, against its group's references, weighted by `shares` or equally."""
     if shares is None:
         shares = 1 / np.bincount(references.groups)[references.groups]
-    weights, norms = rarity.vectors(candidates)
-    reference_weights, reference_norms = rarity.vectors(references)
+    weights, norms = frequencies.vectors(candidates)
+    reference_weights, reference_norms = frequencies.vectors(references)
     scaled = reference_weights / reference_norms * shares[references.sentence]
     ours, theirs = candidates.matches(references)
     gaps = np.abs(candidates.lengths[candidates.sentence][ours] - references.lengths[references.sentence][theirs])

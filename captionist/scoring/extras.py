@@ -1,11 +1,11 @@
-"""Figures that stand beside the standard scores, each under a name of its own."""
+"""Diagnostics, NLTK's sentence BLEU and METEOR, which are reported beside the standard scores."""
 
 import subprocess
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from captionist.core.errors import CaptionistError
+from captionist.errors import CaptionistError
 from captionist.scoring.scores import References
 from captionist.scoring.treebank import treebank_tokens
 
@@ -13,10 +13,13 @@ from captionist.scoring.treebank import treebank_tokens
 def diagnostics(
     captions: Sequence[str], references: Sequence[Sequence[str]], training: Iterable[str]
 ) -> dict[str, float]:
-    """What a reviewer would ask next. Captions depend on features alone, so shuffling them shuffles the features."""
+    """Controls and statistics that show whether the scores can be trusted.
+
+    A caption depends only on its image's features, so shuffling the captions is the same as shuffling the features.
+    """
     order = np.random.default_rng(0).permutation(len(captions))
     swapped = np.empty_like(order)
-    swapped[order] = np.roll(order, 1)  # No image keeps its own.
+    swapped[order] = np.roll(order, 1)  # No image keeps its own caption.
     shuffled = References(references).score([captions[index] for index in swapped])
     return {
         "images": len(captions),
@@ -40,7 +43,7 @@ def sentence_bleu(captions: Sequence[str], references: Sequence[Sequence[str]], 
 
 
 def style(captions: Sequence[str]) -> dict[str, float]:
-    """What scores hide: one caption for every image, stunted captions, and loops."""
+    """Statistics that reveal what scores hide: the same caption for every image, very short captions, and loops."""
     sentences = [treebank_tokens(caption) for caption in captions]
     trigrams = [list(zip(words, words[1:], words[2:], strict=False)) for words in sentences]
     repeats = sum(len(each) - len(set(each)) for each in trigrams)

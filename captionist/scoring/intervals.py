@@ -19,6 +19,7 @@ def intervals(statistics: np.ndarray, baseline: np.ndarray | None = None) -> dic
 
 
 def _resampled(statistics: np.ndarray) -> dict[str, np.ndarray]:
-    random, images = np.random.default_rng(0), len(statistics)  # One seed, so that two systems are paired.
+    # The seed is fixed, so that two systems get the same resamples and their difference is paired.
+    random, images = np.random.default_rng(0), len(statistics)
     draws = (np.bincount(random.integers(images, size=images), minlength=images) for _ in range(RESAMPLES))
     return pooled(np.stack([counts @ statistics for counts in draws]) / images)

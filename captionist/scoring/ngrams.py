@@ -35,7 +35,8 @@ class Ngrams:
             inside = owners[:size] == owners[order:]
             sentence, key = owners[:size][inside], hashes[inside]
             _, first, count = np.unique(_mix(key, sentence), return_index=True, return_counts=True)
-            first, count = first[(ranks := np.argsort(first))], count[ranks]  # In reading order, so sums repeat.
+            # Rows are put in reading order, so that sums over them always round alike.
+            first, count = first[(ranks := np.argsort(first))], count[ranks]
             parts.append((sentence[first], key[first], np.full(len(first), order), count))
         sentence, key, orders, count = map(np.concatenate, zip(*parts, strict=True))
         groups = np.repeat(np.arange(len(grouped)), [len(group) for group in grouped])

@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from captionist.scoring.cider import Rarity, cider
+from captionist.scoring.cider import DocumentFrequencies, cider
 from captionist.scoring.ngrams import ORDERS, Ngrams, Sentence
 from captionist.scoring.treebank import treebank_tokens
 
@@ -33,7 +33,7 @@ class References:
         self._ids: dict[str, int] = defaultdict(count().__next__)
         self._sentences = [[self._encode(text) for text in texts] for texts in references]
         self._ngrams = Ngrams.of(self._sentences)
-        self._rarity = Rarity.of(self._ngrams)
+        self._frequencies = DocumentFrequencies.of(self._ngrams)
 
     def _encode(self, text: str) -> list[int]:
         return [self._ids[token] for token in treebank_tokens(text)]
@@ -54,7 +54,7 @@ class References:
         for row, sentence, references in zip(rows, sentences, self._sentences, strict=True):
             row[REFERENCE_LENGTH] = min((abs(len(other) - len(sentence)), len(other)) for other in references)[1]
             row[ROUGE] = _rouge_l(sentence, references)
-        rows[:, CIDER] = cider(ngrams, self._ngrams, self._rarity)
+        rows[:, CIDER] = cider(ngrams, self._ngrams, self._frequencies)
         return rows
 
     def score(self, captions: Sequence[str]) -> dict[str, float]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 
-from captionist.core.writing import UNSPACED, tidy
+from captionist.text.tidying import UNSPACED, tidy
 
 # These keep their full stop. The second kind do so only with a capital, since they are also ordinary words.
 _ABBREVIATIONS = """mr mrs ms dr drs prof sen rep gov gen col lt maj sgt cpl pvt capt adm rev hon pres messrs mme mlle

@@ -1,1 +1,1 @@
-"""Finds captions: NumPy over a step function, whichever runtime provides it."""
+"""Beam search, sampling and MBR decoding, in NumPy over any model that can be stepped."""

@@ -12,13 +12,14 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """Up to `width` captions for each image, best first.
 
-    A caption that ends keeps its place, so the beam narrows, and rows that are done cost nothing. Captions are
-    ranked by log-probability over length to the power `length_penalty`; unfinished ones come last.
+    A finished caption keeps its place in the beam, so fewer rows are computed as the search goes on. Captions are
+    ranked by their log-probability divided by their length to the power `length_penalty`. Unfinished captions come
+    last.
     """
     found: list[list[Hypothesis]] = [[] for _ in range(images)]
     owners = parents = np.arange(images)
     history = np.full((images, 1), START)
-    totals = np.zeros((2, images), np.float32)  # With penalties, and without.
+    totals = np.zeros((2, images), np.float32)  # Each beam's log-probability, with the repeat penalty and without it.
     room = np.full(images, width)
     for position in range(max_words + 1):
         plain = step(history[:, -1], parents)[0]
@@ -42,7 +43,7 @@ def beam_search(
         done = (tokens == END) | (position == max_words)
         for row in np.flatnonzero(done):
             words, likelihood = history[row, 1:], totals[1, row]
-            if tokens[row] != END:  # Its last word is one too many.
+            if tokens[row] != END:  # The caption is over the limit by its last word.
                 words, likelihood = words[:-1], likelihood - plain[parents[row], tokens[row]]
             score = totals[0, row] / (position + 1) ** length_penalty
             found[owners[row]].append(Hypothesis(tuple(words.tolist()), float(likelihood), float(score)))

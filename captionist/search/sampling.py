@@ -10,12 +10,13 @@ from captionist.text.tokenizer import END, START
 
 BLOCK = 64
 
-# Is shown, for each row of a step: its tokens, its next word's chances, its image, and how many samples share it.
+# A watcher is called at each step. For each row it gets the tokens so far, the next token's probabilities, the image,
+# and the number of samples that share the row.
 Watcher = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
 
 def even_draws(samples: int, length: int, seed: int) -> np.ndarray:
-    """Draws that at each place cover 0 to 1 evenly, which is less noisy than chance."""
+    """Stratified draws: at each position they cover 0 to 1 evenly, which is less noisy than independent draws."""
     random = np.random.default_rng(seed)
     return (random.random((samples, length)).argsort(axis=0) + random.random((samples, length))) / samples
 
@@ -31,7 +32,7 @@ def sample(
     draws = draws.reshape(-1, length)
     found: dict[int, Hypothesis] = {}
     live = np.arange(len(draws))
-    rows, parents = live // samples, np.arange(images)  # Each live sample's row; each row's parent.
+    rows, parents = live // samples, np.arange(images)  # `rows` has the row of each unfinished sample.
     history, totals = np.full((images, 1), START), np.zeros(images, np.float32)
     for position in range(length):
         scores = step(history[:, -1], parents)[0]
@@ -53,7 +54,10 @@ def sample(
 
 
 def _draw(weights: np.ndarray, rows: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Invert the cumulative distribution, first by blocks of words: a full running sum is the slow part."""
+    """Draw tokens by inverting the cumulative distribution.
+
+    A running sum over all tokens is slow, so a block of tokens is chosen first, and then a token within it.
+    """
     words = weights.shape[1]
     blocks = np.add.reduceat(weights, np.arange(0, words, BLOCK), axis=1).cumsum(axis=1, dtype=float)[rows]
     target = draws * blocks[:, -1]

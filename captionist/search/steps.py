@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +15,14 @@ NEVER = -1e9
 # word's log-probabilities (rows, words) and the attention (rows, regions). In the first call, the rows are
 # the images. Rows stay sorted by image.
 Step = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
-Begin = Callable[[], Step]  # Starts afresh on the same images.
+Begin = Callable[[], Step]  # Each call starts a new search on the same images.
+
+
+class Steppable(Protocol):
+    """A model that can be searched, one token at a time."""
+
+    def begin(self, features: Arrays) -> Begin:
+        """Do the work that all searches on these images share. Each array of `features` has a row for each image."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,10 @@ def banned(words: int) -> np.ndarray:
 
 
 def grouping(owners: np.ndarray, images: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each image's rows (images, most rows), and where each row is in that table once flattened.
+    """Group rows by their image.
 
-    With these, all rows of an image attend to one copy of its regions.
+    `slots` (images, most rows) lists each image's rows, and `places` gives each row's index in the flattened
+    `slots`. With these, all rows of an image attend to one copy of its regions.
     """
     order = np.argsort(owners, kind="stable")
     counts = np.bincount(owners, minlength=images)

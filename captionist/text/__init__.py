@@ -1,1 +1,1 @@
-"""From captions to numbers: words, lemmas, the vocabulary and GloVe."""
+"""From captions to tokens: tidying, words, lemmas, the vocabulary and GloVe."""

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypedDict
 
-from captionist.core.errors import CaptionistError
-from captionist.core.parallel import progress
+from captionist.compute.threads import progress
+from captionist.errors import CaptionistError
 from captionist.text.words import COMMA, STOP, fold, split_words
 
 NLTK_LANGUAGES = {

@@ -12,10 +12,10 @@ from typing import IO
 
 import numpy as np
 
-from captionist.core.downloads import download
-from captionist.core.errors import CaptionistError
+from captionist.cache.downloads import download
+from captionist.errors import CaptionistError
 from captionist.text.cleaning import Cleaned
-from captionist.text.tokenizer import SPECIALS, Tokenizer, folded
+from captionist.text.vocabulary import SPECIALS, WordTokenizer, folded
 from captionist.text.words import fold
 
 GLOVE_6B = "https://nlp.stanford.edu/data/glove.6B.zip"
@@ -27,7 +27,7 @@ def official_glove() -> Path:
 
 
 def look_up(
-    path: Path, size: int, tokenizer: Tokenizer, captions: Iterable[Cleaned]
+    path: Path, size: int, tokenizer: WordTokenizer, captions: Iterable[Cleaned]
 ) -> tuple[dict[int, np.ndarray], int]:
     """The file's vector for each id that has one, and how many of them are their lemma's."""
     pairs = Counter(
@@ -55,7 +55,7 @@ def embedding_matrix(found: Mapping[int, np.ndarray], words: int, size: int, see
     return matrix
 
 
-def coverage(found: Collection[int], tokenizer: Tokenizer, targets: Iterable[str]) -> dict[str, float]:
+def coverage(found: Collection[int], tokenizer: WordTokenizer, targets: Iterable[str]) -> dict[str, float]:
     """The share of the vocabulary, and of running text, that has a vector."""
     counts = Counter(tokenizer.ids.get(word) for target in targets for word in folded(target))
     real = [index for index in found if index >= len(SPECIALS)]

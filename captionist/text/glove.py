@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from captionist.core.parallel import progress
+from captionist.compute.threads import progress
 
 WINDOW, SATURATION, STEPS, RATE = 5, 30, 40, 0.03
 CHUNK = 512  # Pairs whose vectors fit in the processor's cache together.

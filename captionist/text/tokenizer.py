@@ -1,137 +1,28 @@
-"""The vocabulary.
+"""What the rest of the code needs of a tokenizer, whether its tokens are words or parts of words."""
 
-`tokenizer.json` holds `format`; `words`, in their usual spelling, where a word's id is its index;
-`max_words`, the longest caption; `full_stop`, the mark that most captions end with, or nothing; and
-`capital`, whether most start with one. Format 1 has no `capital`, and always wrote one.
-"""
-
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-import numpy as np
-
-from captionist.core.errors import CaptionistError
-from captionist.core.files import read_json, write_json
-from captionist.text.words import COMMA, STOP, fold, join_words, written_words
-
-FORMAT = 2
+# Every tokenizer gives these four tokens the same ids, so that search needs no tokenizer.
 PAD, START, END, UNKNOWN = range(4)
-SPECIALS = ("<pad>", "<start>", "<end>", "<unk>")
-MAX_UNKNOWN_RATE = 0.03  # What `min_count: auto` is willing to lose.
 
 
-@dataclass(frozen=True)
-class Tokenizer:
-    words: list[str]
-    max_words: int
-    full_stop: str = STOP
-    capital: bool = True
+class Tokenizer(Protocol):
+    @property
+    def max_words(self) -> int:
+        """The most tokens that a caption may have, without its end token."""
 
-    @cached_property
-    def ids(self) -> dict[str, int]:
-        return {fold(word): index for index, word in enumerate(self.words)}
-
-    @cached_property
-    def marks(self) -> frozenset[int]:
-        """The ids of punctuation, which scores ignore."""
-        return frozenset(self.ids[mark] for mark in (STOP, COMMA) if mark in self.ids)
+    @property
+    def punctuation(self) -> frozenset[int]:
+        """The ids of punctuation marks, which scores ignore."""
 
     def encode(self, target: str) -> list[int]:
-        """Ids up to and with the end token. A caption that had to be cut gets none: it did not end."""
-        ids = [self.ids.get(word, UNKNOWN) for word in folded(target)]
-        return [*ids, END] if len(ids) <= self.max_words else ids[: self.max_words]
+        """The ids, ending with the end token. A caption that had to be cut gets no end token."""
+
+    def decode(self, ids: Iterable[int]) -> str: ...
 
     def spell(self, ids: Iterable[int]) -> list[str]:
-        """The words as they stand in the caption."""
-        return written_words((self.words[index] for index in ids if index != END), self.capital)
+        """The words as they stand in the decoded caption."""
 
-    def decode(self, ids: Iterable[int]) -> str:
-        return join_words(self.spell(ids), self.full_stop)
-
-    def save(self, path: Path) -> None:
-        write_json(path, {"format": FORMAT, **asdict(self)})
-
-    @classmethod
-    def load(cls, path: Path) -> "Tokenizer":
-        stored = read_json(path)
-        return cls(stored["words"], stored["max_words"], stored["full_stop"], stored.get("capital", True))
-
-
-def folded(target: str) -> list[str]:
-    """A target's words without the last mark, for which the end token stands."""
-    words = [fold(word) for word in target.split()]
-    return words[:-1] if words and words[-1] in (STOP, COMMA) else words
-
-
-def build_tokenizer(targets: Sequence[str], min_count: int | str, max_words: int | str) -> Tokenizer:
-    """A vocabulary of the training captions `targets`, commonest words first."""
-    counts = Counter(word for target in targets for word in folded(target))
-    if not isinstance(min_count, int):
-        budget = MAX_UNKNOWN_RATE * counts.total()
-        min_count = next(n for n in range(5, 0, -1) if sum(c for c in counts.values() if c < n) <= budget)
-    kept = sorted((word for word, count in counts.items() if count >= min_count), key=lambda w: (-counts[w], w))
-    if not set(kept) - {STOP, COMMA}:
-        raise CaptionistError(
-            f"No word occurs {min_count} times in the training captions. Lower text.min_count, or keep stop words."
-        )
-    if not isinstance(max_words, int):  # Room for all but freak captions.
-        lengths = [len(folded(target)) for target in targets]
-        max_words = min(max(lengths), math.ceil(1.5 * max(1, np.percentile(lengths, 99))))
-    spellings = _usual_spellings(targets)
-    texts = [target.split() for target in targets if target]
-    ended = sum(fold(words[-1]) == STOP for words in texts)
-    lower_case = sum(words[0].islower() for words in texts)
-    return Tokenizer(
-        [*SPECIALS, *(spellings[word] for word in kept)],
-        max_words,
-        full_stop=spellings[STOP] if 2 * ended >= len(texts) else "",
-        capital=2 * lower_case <= len(texts),
-    )
-
-
-def _usual_spellings(targets: Iterable[str]) -> dict[str, str]:
-    """Each word's commonest spelling.
-
-    A capital that opens a sentence counts against odd spellings such as `DOG`. It cannot tell `dog` from `Dog`, so
-    the words within sentences decide that, or else whether most of those have capitals, as in titles.
-    """
-    within: dict[str, Counter[str]] = defaultdict(Counter)
-    opening: Counter[str] = Counter()
-    for target in targets:
-        for before, word in pairwise([STOP, *target.split()]):
-            if fold(before) == STOP and word == word.capitalize() != word.lower():
-                opening[word] += 1
-            else:
-                within[fold(word)][fold(word) if word in "!?！？;；" else word] += 1
-    capitals = sum(
-        count * (word[0].isupper() - word[0].islower()) for c in within.values() for word, count in c.items()
-    )
-    for word, count in opening.items():
-        votes = within[fold(word)]
-        choices = (word, word.lower()) if capitals > 0 else (word.lower(), word)
-        votes[max(choices, key=votes.__getitem__)] += count
-    return {word: max(sorted(votes), key=votes.__getitem__) for word, votes in within.items()}
-
-
-def vocabulary_report(tokenizer: Tokenizer, train: Sequence[str], val: Sequence[str]) -> dict[str, Any]:
-    """Counts alone. Git tracks this report, so it holds no word of any caption."""
-
-    def unknown(targets: Sequence[str]) -> float:
-        words = [word for target in targets for word in folded(target)]
-        return round(100 * sum(word not in tokenizer.ids for word in words) / max(1, len(words)), 2)
-
-    lengths = np.array([len(folded(target)) for target in train])
-    return {
-        "size": len(tokenizer.words),
-        "max_words": tokenizer.max_words,
-        "mean_words": round(float(lengths.mean()), 2),
-        "longest": int(lengths.max()),
-        "captions_cut": int((lengths > tokenizer.max_words).sum()),
-        "unknown_percent": {"train": unknown(train), "val": unknown(val)},
-    }
+    def save(self, path: Path) -> None: ...

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
-from captionist.core.writing import UNSPACED, tidy
+from captionist.text.tidying import UNSPACED, tidy
 
 STOP, COMMA = ".", ","
 _MARKS = {**dict.fromkeys(".!?。！？।۔", STOP), **dict.fromkeys(",;，、；،", COMMA)}
@@ -55,7 +55,7 @@ def join_words(words: Iterable[str], full_stop: str = STOP) -> str:
 
 
 def _without_stray_marks(words: Iterable[str]) -> list[str]:
-    """A mark must follow a word."""
+    """Drop each punctuation mark that does not follow a word."""
     kept: list[str] = []
     for word in words:
         if word not in _MARKS or (kept and kept[-1] not in _MARKS):

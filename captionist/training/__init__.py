@@ -1,1 +1,1 @@
-"""Batches, the one training loop, its two objectives, and checkpoints."""
+"""Trains a model: its data, the loop, the objectives, checkpoints, and export to a model folder."""

@@ -12,8 +12,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from captionist.core.errors import CaptionistError
-from captionist.core.hdf5 import new_hdf5
+from captionist.errors import CaptionistError
+from captionist.storage.hdf5 import new_hdf5
 
 FORMAT = 1
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from captionist.core.framework import HAS_GPU, Tensor, tf
+from captionist.compute.framework import HAS_GPU, Tensor, tf
 
 
 def choose_precision(wanted: str) -> str:
-    """For `auto`, bfloat16 where it is done in hardware. Emulated, it is slower than float32."""
+    """Resolve `auto` to bfloat16 only where the hardware has it, since emulated bfloat16 is slower than float32."""
     if wanted != "auto":
         return wanted
     if HAS_GPU:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from captionist.core.framework import Tensor, ops, tf
+from captionist.compute.framework import Tensor, ops, tf
 
 BETAS = (0.9, 0.98)
 NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 4

@@ -1,17 +1,19 @@
-"""Judges an epoch by the captions that it really writes."""
+"""Scores an epoch on the validation split, by its loss and by the captions that it generates."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from captionist.decoder.packing import pack
 from captionist.scoring.scores import References
 from captionist.search.beam import beam_search
 from captionist.text.tokenizer import Tokenizer
-from captionist.training.batches import Examples, pack
-from captionist.training.learner import Learner
+from captionist.training.data import Examples
+from captionist.training.trainer import Trainer
 
 MAX_IMAGES = 1000  # More would slow each epoch and seldom change the choice.
-REPEAT_PENALTY = 2  # A few loops would sway the scores. Fixed, so that decoding params never retrain.
+# A few looping captions would sway the scores. This is no param, so that a change under `decoding` never retrains.
+REPEAT_PENALTY = 2
 
 
 class Validation:
@@ -23,14 +25,18 @@ class Validation:
         self._examples, self._tokenizer = examples, tokenizer
         self._references = References([references[image] for image in self._images])
 
-    def __call__(self, learner: Learner) -> dict[str, float]:
-        totals, captions, size = np.zeros(3), [], 16 if learner.decoder.top else 64
+    def __call__(self, trainer: Trainer) -> dict[str, float]:
+        totals, captions, size = np.zeros(3), [], trainer.model.validation_batch_size
         for start in range(0, len(self._images), size):
             images = self._images[start : start + size]
-            features = self._examples.features.batch(learner.decoder.feature_names, images)
-            totals += learner.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))
+            features = self._examples.features.batch(trainer.model.feature_names, images)
+            totals += trainer.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))
             found = beam_search(
-                learner.begin(features)(), len(images), 1, self._tokenizer.max_words, repeat_penalty=REPEAT_PENALTY
+                trainer.model.begin(features)(),
+                len(images),
+                1,
+                self._tokenizer.max_words,
+                repeat_penalty=REPEAT_PENALTY,
             )
             captions += [self._tokenizer.decode(each[0].tokens) for each in found]
         scores = {**loss_and_accuracy(totals), "cider": 0.0, **self._references.score(captions)}

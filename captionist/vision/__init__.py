@@ -1,1 +1,1 @@
-"""From pixels to features: encoders, their conversion, and the HDF5 stores."""
+"""From pixels to features: the image encoders, and their conversion to LiteRT."""

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from captionist.core.downloads import user_cache
-from captionist.core.entries import entry, keep_newest
-from captionist.core.files import atomic, file_digest, read_json, write_json
-from captionist.core.keys import cache_key
-from captionist.core.parallel import progress
+from captionist.cache.downloads import user_cache
+from captionist.cache.entries import entry, keep_newest
+from captionist.cache.keys import cache_key
+from captionist.compute.threads import progress
+from captionist.storage.files import atomic, file_digest, read_json, write_json
 from captionist.vision.encoders import EncoderRecord
 from captionist.vision.weights import unpinned_files
 
@@ -46,16 +46,19 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _convert(record: EncoderRecord, folder: Path) -> None:
-    from captionist.core.framework import keras, tf, to_litert
+    from captionist.compute.framework import keras, tf, to_litert
     from captionist.vision.networks import build_parts
 
-    keras.backend.clear_session()  # Layer names end up in the files; this makes them repeat.
+    # Layer names are written into the files. This resets their numbering, so that the same encoder gives the same
+    # bytes.
+    keras.backend.clear_session()
     parts, _ = build_parts(record)
     folder.mkdir()
     checksums = {}
     for index, part in enumerate(progress(parts, f"Converting {record.name} (once)")):
         path = folder / f"{index:02}.tflite"
-        int8 = record.precision == "int8" and index > 0  # The first part is cheap, and sensitive.
+        # The first part stays float32: it costs little, and int8 would harm it most.
+        int8 = record.precision == "int8" and index > 0
         one_image = tf.TensorSpec((1, *part.inputs[0].shape[1:]))
         path.write_bytes(to_litert(part.__call__, [one_image], int8))
         checksums[path.name] = file_digest(path)

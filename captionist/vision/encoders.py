@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from captionist.core.errors import CaptionistError
+from captionist.errors import CaptionistError
 
 KERAS_HUB = "keras-hub:"  # Prefix of any other backbone, as in `keras-hub:hf://timm/resnet18.a1_in1k`.
 HUB = "hf://"

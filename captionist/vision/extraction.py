@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from captionist.core.cluster import LOCAL, Executor
-from captionist.core.errors import CaptionistError
-from captionist.core.files import digest
-from captionist.core.keys import cache_key
-from captionist.core.parallel import progress, thread_map
-from captionist.core.scratch import Remember
+from captionist.cache.keys import cache_key
+from captionist.cache.scratch import GetOrCompute
+from captionist.compute.cluster import LOCAL, Executor
+from captionist.compute.threads import progress, thread_map
+from captionist.errors import CaptionistError
+from captionist.storage.files import digest
+from captionist.storage.store import Store, write_store
 from captionist.vision.augmentation import augmented
 from captionist.vision.conversion import converted
 from captionist.vision.encoders import EncoderRecord
 from captionist.vision.runtime import Encoder, Features
-from captionist.vision.store import Store, write_store
 
 Encode = Callable[[np.ndarray], Features]
 
@@ -28,11 +28,11 @@ _loading = threading.Lock()
 
 
 def extract_features(
-    record: EncoderRecord, resized: Store, output: Path, remember: Remember, executor: Executor = LOCAL
+    record: EncoderRecord, resized: Store, output: Path, get_or_compute: GetOrCompute, executor: Executor = LOCAL
 ) -> None:
     """The features of every image as it is."""
     names = list(resized.rows)
-    _extract(record, names, lambda row: resized.read("pixels", names[row]), output, remember, executor)
+    _extract(record, names, lambda row: resized.read("pixels", names[row]), output, get_or_compute, executor)
 
 
 def extract_views(
@@ -42,7 +42,7 @@ def extract_views(
     views: int,
     flip: bool,
     output: Path,
-    remember: Remember,
+    get_or_compute: GetOrCompute,
     executor: Executor = LOCAL,
 ) -> None:
     """The features of `views` augmented views of each of `images`."""
@@ -52,7 +52,7 @@ def extract_views(
         return augmented(resized.read("pixels", names[row]), row % views, flip)
 
     if names:
-        _extract(record, names, read, output, remember, executor)
+        _extract(record, names, read, output, get_or_compute, executor)
     else:
         write_store(output, [], {}, np.float16, [])
 
@@ -66,7 +66,7 @@ def _extract(
     names: list[str],
     read: Callable[[int], np.ndarray],
     output: Path,
-    remember: Remember,
+    get_or_compute: GetOrCompute,
     executor: Executor,
 ) -> None:
     _loaded.cache_clear()  # The weights behind a record may have changed since it was last loaded.
@@ -76,7 +76,7 @@ def _extract(
 
     def extract(row: int) -> Features:
         pixels = read(row)
-        data = remember(feature_key(method, pixels), lambda: executor.call(_encoded, record, method, pixels))
+        data = get_or_compute(feature_key(method, pixels), lambda: executor.call(_encoded, record, method, pixels))
         arrays = np.split(np.frombuffer(data, np.float16), ends[:-1])
         return {name: array.reshape(shape) for (name, shape), array in zip(encoder.shapes.items(), arrays, strict=True)}
 
@@ -108,17 +108,20 @@ def _encoded(record: EncoderRecord, method: str, pixels: np.ndarray) -> bytes:
 
 
 def _suits_gpu(record: EncoderRecord) -> bool:
-    """A GPU runs float32 through Keras. It never changes the precision that was asked for."""
+    """Whether to extract with Keras on a GPU.
+
+    That is done only for float32, so that a GPU never changes the precision.
+    """
     if record.precision != "float32":
         return False
-    from captionist.core.framework import HAS_GPU
+    from captionist.compute.framework import HAS_GPU
 
     return HAS_GPU
 
 
 def keras_encoder(record: EncoderRecord, names: list[str]) -> Encode:
     """The encoder in Keras, on whichever device TensorFlow prefers."""
-    from captionist.core.framework import Tensor, keras, ops, tf
+    from captionist.compute.framework import Tensor, keras, ops, tf
     from captionist.vision.networks import build_parts
 
     parts, _ = build_parts(record)

@@ -9,13 +9,14 @@ import math
 from collections.abc import Callable
 from itertools import pairwise
 
-from captionist.core.errors import CaptionistError
-from captionist.core.framework import Tensor, import_keras_hub, keras, ops
+from captionist.compute.framework import Tensor, import_keras_hub, keras, ops
+from captionist.errors import CaptionistError
 from captionist.vision import siglip
 from captionist.vision.encoders import EncoderRecord, check_size
 from captionist.vision.weights import loading, preprocessing, preset_name, weights_file
 
-MAX_GRID_SIDE = 8  # A finer grid is averaged 2×2: attention gains little, and the store is a quarter.
+# A finer grid is averaged in blocks of 2×2. That costs attention little, and makes the store a quarter of the size.
+MAX_GRID_SIDE = 8
 
 Head = Callable[[Tensor], tuple[Tensor, Tensor]]
 

@@ -7,18 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from captionist.core import images
-from captionist.core.cluster import LOCAL, Executor
-from captionist.core.errors import CaptionistError
-from captionist.core.files import digest
-from captionist.core.keys import cache_key
-from captionist.core.parallel import progress, thread_map
-from captionist.core.scratch import Remember
-from captionist.vision.store import write_store
+from captionist.cache.keys import cache_key
+from captionist.cache.scratch import GetOrCompute
+from captionist.compute.cluster import LOCAL, Executor
+from captionist.compute.threads import progress, thread_map
+from captionist.errors import CaptionistError
+from captionist.images.loading import ImageError, load_pixels
+from captionist.storage.files import digest
+from captionist.storage.store import write_store
 
 
 def resize_images(
-    root: Path, checksums: Mapping[str, str], size: int, output: Path, remember: Remember, executor: Executor = LOCAL
+    root: Path,
+    checksums: Mapping[str, str],
+    size: int,
+    output: Path,
+    get_or_compute: GetOrCompute,
+    executor: Executor = LOCAL,
 ) -> None:
     """Write the store `pixels` for the images below `root` that `checksums` names."""
     method, shape = cache_key(__name__), (size, size, 3)
@@ -31,8 +36,8 @@ def resize_images(
 
     def resize(name: str) -> dict[str, np.ndarray]:
         try:
-            data = remember(digest(method, size, checksums[name]), lambda: compute(name))
-        except images.ImageError as error:
+            data = get_or_compute(digest(method, size, checksums[name]), lambda: compute(name))
+        except ImageError as error:
             raise CaptionistError(f"{root / name} cannot be read: {error}") from error
         return {"pixels": np.frombuffer(data, np.uint8).reshape(shape)}
 
@@ -48,4 +53,4 @@ def _workers_method() -> str:
 def _resized(content: bytes, size: int, expected_method: str | None) -> bytes:
     if expected_method and expected_method != _workers_method():
         raise CaptionistError("A Dask worker has other code or packages than this project. Start it in a copy.")
-    return images.load_pixels(content, size).tobytes()
+    return load_pixels(content, size).tobytes()

@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from captionist.core.files import read_json
-from captionist.core.litert import Graph
-from captionist.core.parallel import CORES
+from captionist.compute.litert import Graph
+from captionist.compute.threads import CORES
+from captionist.storage.files import read_json
 
 Features = dict[str, np.ndarray]
 
 
 class Encoder:
-    """Pixels to float16 features, one image a call.
+    """Turns one image's pixels into float16 features.
 
-    Call it from `workers` threads. Each carries its image down the chain of parts, so all cores
-    are busy with one copy of the weights, and an image's features never depend on its neighbours.
+    Call it from `workers` threads. Each thread takes its image through the parts in turn, so one copy of the
+    weights keeps all cores busy, and an image's features never depend on other images.
     """
 
     def __init__(self, folder: Path, one_at_a_time: bool = False) -> None:

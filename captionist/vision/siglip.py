@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from captionist.core.framework import Tensor, keras, ops
+from captionist.compute.framework import Tensor, keras, ops
 
 PATCH, PATCHES, WIDTH, HEADS, BLOCKS = 16, 14, 768, 12, 12
 

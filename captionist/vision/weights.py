@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from captionist.core.downloads import download
-from captionist.core.errors import CaptionistError
-from captionist.core.files import read_json
+from captionist.cache.downloads import download
+from captionist.errors import CaptionistError
+from captionist.storage.files import read_json
 from captionist.vision.encoders import HUB, EncoderRecord
 
 USUAL_SIZE = 224  # For a preset that names no size.
@@ -92,7 +92,7 @@ def preprocessing(record: EncoderRecord) -> Preprocessing:
             size = config.get("crop_size") or config.get("size") or USUAL_SIZE
             size = max(size.values()) if isinstance(size, dict) else size
             return _standardised(record.size or size, config["image_mean"], config["image_std"])
-        from captionist.core.framework import import_keras_hub
+        from captionist.compute.framework import import_keras_hub
 
         converter = import_keras_hub().layers.ImageConverter.from_preset(preset)
     if converter is None:

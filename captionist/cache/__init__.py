@@ -1,0 +1,1 @@
+"""Work that is kept for reuse: its keys, its folders, and downloads."""

@@ -1,0 +1,55 @@
+"""The commands that make, change and tidy a project."""
+
+from pathlib import Path
+
+from captionist.cli.output import show
+from captionist.errors import CaptionistError, quoted, say
+from captionist.project.caches import cache_sizes
+from captionist.project.data import point_at
+from captionist.project.layout import current_project, find_project
+from captionist.project.recipes import apply_recipe, recipe_summaries
+from captionist.project.runs import keep_model
+from captionist.project.scaffold import create_project
+from captionist.project.upgrade import upgrade_project
+
+
+def init(folder: Path, data: Path | None, recipe: str | None) -> None:
+    create_project(folder, data, recipe)
+    show(
+        f"Made a project in {folder}. Next:",
+        f"  cd {quoted(folder)}",
+        "  dvc repro",
+        '  git add -A && git commit -m "First run"',
+        "  dvc exp run -S epochs=20",
+        "  dvc metrics diff",
+    )
+
+
+def data(path: Path) -> None:
+    show(*point_at(current_project(), path), "Next: dvc repro")
+
+
+def recipe(name: str | None) -> None:
+    if name:
+        show(*apply_recipe(current_project(), name) or [f"The params are already those of {name}."])
+    else:
+        show(*(f"{name:18}{summary}" for name, summary in recipe_summaries().items()))
+
+
+def upgrade() -> None:
+    notes, clashes = upgrade_project(current_project())
+    if clashes:
+        show(*notes, *clashes)
+        raise CaptionistError("The upgrade is not finished. Resolve the clashes, then run `captionist upgrade` again.")
+    show(*([*notes, "Next: dvc repro"] if notes else ["The project is up to date."]))
+
+
+def export(folder: Path, experiment: str) -> None:
+    keep_model(current_project(), experiment, folder)
+    show(f"Kept the model. Use it with: captionist caption IMAGE --model {quoted(folder)}")
+
+
+def cache(clear: bool) -> None:
+    for folder, size in cache_sizes(find_project(), clear):
+        show(f"{size / 1e6:10,.0f} MB  {folder}{' (cleared)' if clear else ''}")
+    say("Past runs are in DVC's own cache. `dvc gc --all-commits --all-experiments` drops what none of them uses.")

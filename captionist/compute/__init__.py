@@ -1,0 +1,1 @@
+"""Where work runs: threads, a Dask cluster, LiteRT and TensorFlow."""

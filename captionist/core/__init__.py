@@ -1,1 +1,0 @@
-"""What every stage shares: params, paths, errors, files, and the one image loader."""

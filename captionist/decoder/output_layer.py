@@ -1,0 +1,58 @@
+"""The output layer, from a hidden state to a logit for each token, and its sampled softmax."""
+
+from typing import NamedTuple
+
+from captionist.compute.framework import Tensor, ops, tf
+from captionist.search.steps import banned
+
+# Sampled softmax always includes this many of the commonest words. The word of rank r is included with the probability
+# COMMONEST / r.
+COMMONEST = 256
+
+
+class OutputLayer(NamedTuple):
+    """The output layer, over all tokens or over a sample of them."""
+
+    table: Tensor
+    bias: Tensor
+
+    def logits(self, x: Tensor) -> Tensor:
+        product = tf.matmul(x, ops.cast(self.table, x.dtype), transpose_b=True)
+        return ops.cast(tf.nn.bias_add(product, ops.cast(self.bias, x.dtype)), "float32")
+
+    def cross_entropy_stand_in(self, x: Tensor, probabilities: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        """A number with the gradient of the weighted cross-entropy, where `probabilities` is the softmax.
+
+        That gradient is the expected logit's minus the wanted one's. Written so, it takes two matrix products
+        and no other pass over (rows, words), the largest array there is.
+        """
+        table, bias = self
+        weighted = ops.cast(x, "float32") * weights[:, None]
+        low = ops.cast(probabilities, x.dtype)
+        by_row = tf.matmul(low, ops.cast(table, x.dtype))
+        by_word = tf.matmul(low, ops.cast(ops.concatenate([weighted, weights[:, None]], 1), x.dtype), transpose_a=True)
+        by_row, by_word = (ops.stop_gradient(ops.cast(each, "float32")) for each in (by_row, by_word))
+        expected = ops.sum(weighted * by_row) + ops.sum(table * by_word[:, :-1]) + ops.sum(bias * by_word[:, -1])
+        target = ops.sum(weighted * tf.gather(table, targets)) + ops.sum(weights * tf.gather(bias, targets))
+        return expected - target
+
+    def sampled_softmax(self, targets: Tensor, seed: Tensor) -> tuple["OutputLayer", Tensor]:
+        """Sampled softmax: the output layer over `targets` and a sample of other words, and each target's index in it.
+
+        Each sampled word's logit is corrected for its probability of being drawn, so that the softmax's sum is
+        right on average. The cost hardly grows with the vocabulary.
+        """
+        table, bias = self
+        wanted = tf.math.unsorted_segment_sum(tf.ones_like(targets), targets, bias.shape[0]) > 0
+        ranks = ops.cumsum(tf.ones_like(bias))  # Ids are in order of frequency.
+        probabilities = ops.where(wanted, 1.0, ops.minimum(1.0, COMMONEST / ranks))
+        drawn = tf.random.stateless_uniform(bias.shape, seed) < probabilities
+        places, words = tf.cumsum(ops.cast(drawn, "int32"), exclusive=True), tf.where(drawn)[:, 0]
+        return OutputLayer(tf.gather(table, words), tf.gather(bias - ops.log(probabilities), words)), tf.gather(
+            places, targets
+        )
+
+
+def without_banned(logits: Tensor, positions: Tensor) -> Tensor:
+    """Rule out the tokens that are never generated at these positions."""
+    return logits + tf.gather(banned(logits.shape[-1]), ops.minimum(positions, 1))

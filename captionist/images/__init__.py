@@ -1,0 +1,1 @@
+"""Finds image files and loads them."""

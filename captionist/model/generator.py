@@ -1,0 +1,109 @@
+"""Generates captions from features. The stages, the command, the API and the app all use this."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from captionist.compute.threads import CORES, progress, thread_map
+from captionist.errors import CaptionistError
+from captionist.model import folder as layout
+from captionist.model.folder import read_manifest
+from captionist.model.saved_decoder import SavedDecoder
+from captionist.search.beam import beam_search
+from captionist.search.mbr import MBR
+from captionist.search.neighbours import NeighbourIndex
+from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemble, follow
+from captionist.text.tokenizer import Tokenizer
+from captionist.text.vocabulary import WordTokenizer
+
+if TYPE_CHECKING:
+    from captionist.storage.store import Store
+
+MAX_BEAM_WIDTH = 100
+BATCH = 32
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    confidence: float  # The geometric mean of the words' probabilities, from 0 to 1.
+    words: tuple[str, ...] = field(repr=False)
+    alternatives: tuple["Caption", ...] = field(default=(), repr=False)  # The next best captions, in order.
+    attention: np.ndarray | None = field(default=None, repr=False, compare=False)  # (words, side, side)
+    score: float = field(default=0, repr=False, compare=False)  # What the search ranked it by. Higher is better.
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Generator:
+    """Searches for captions with a model folder's decoders. Threads may share one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest = read_manifest(folder)
+        self.tokenizer: Tokenizer = WordTokenizer.load(folder / layout.TOKENIZER)
+        self.members: list[Steppable] = [
+            SavedDecoder(folder, member, self.manifest.contexts) for member in range(self.manifest.members)
+        ]
+        self._index = NeighbourIndex.load(folder / layout.NEIGHBOURS) if self.manifest.decoding.samples else None
+
+    def generate(
+        self, features: Arrays, beam_width: int | None = None, best: int = 1, attention: bool = False
+    ) -> list[Caption]:
+        """A caption for each row of `features`, with up to `best` - 1 alternatives."""
+        width = self.manifest.decoding.beam_width if beam_width is None else beam_width
+        if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
+            raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
+        members = [member.begin(features) for member in self.members]
+        found = self._search(members, features, width)
+        # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
+        if best > width:
+            wider = self._search(members, features, best, plain=width == 1)
+            found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
+        wanted = attention and self.manifest.attends
+        maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
+        return [self._caption(each, best, weights) for each, weights in zip(found, maps, strict=True)]
+
+    def generate_stored(self, store: "Store", images: Sequence[str], attention: bool = False) -> list[Caption]:
+        """Captions for images whose features were extracted before, on all cores."""
+
+        def generate(start: int) -> list[Caption]:
+            return self.generate(
+                store.batch(self.manifest.features, images[start : start + BATCH]), attention=attention
+            )
+
+        starts = range(0, len(images), BATCH)
+        batches = progress(thread_map(generate, starts, min(CORES, 8)), "Captioning", len(starts))
+        return [caption for batch in batches for caption in batch]
+
+    def _search(
+        self, members: list[Begin], features: Arrays, width: int, plain: bool = False
+    ) -> list[list[Hypothesis]]:
+        """Beam search, then MBR if the model uses it and there are several beams. `plain` leaves MBR out."""
+        decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
+
+        def beams(begin: Begin) -> list[list[Hypothesis]]:
+            return beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
+
+        if not (self._index and decoding.samples) or width == 1 or plain:
+            return beams(ensemble(members))
+        near = [self._index.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
+        mbr = MBR(self._index.frequencies, self.tokenizer.punctuation, decoding.samples, limit, decoding.repeat_penalty)
+        return mbr.rank([*map(beams, members)], [member() for member in members], near)
+
+    def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
+        distinct: dict[str, Caption] = {}
+        for each in found:
+            text, confidence = self.tokenizer.decode(each.tokens), math.exp(each.log_probability / len(each.tokens))
+            words = tuple(self.tokenizer.spell(each.tokens))
+            distinct.setdefault(text, Caption(text, round(confidence, 4), words, score=round(each.score, 4)))
+        first, *others = distinct.values()
+        others = sorted(others[: best - 1], key=lambda each: -each.score)
+        if weights is not None:
+            side = math.isqrt(weights.shape[1])
+            weights = weights[: len(first.words)].reshape(-1, side, side)
+        return replace(first, alternatives=tuple(others), attention=weights)

@@ -1,0 +1,1 @@
+"""What every stage shares: the params, the paths of its files, and how it is run."""

@@ -1,0 +1,1 @@
+"""Reads caption files, in whatever format, and ties each caption to its image."""

@@ -1,0 +1,62 @@
+"""The records that readers return, and the hints that they are given."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from captionist.errors import CaptionistError
+
+SPLITS = ("train", "val", "test")
+BY_FOLDER = "folder"  # The value of `data.group` that names no column.
+SIDECARS = "*.txt"  # The name of the source that stands for all text files beside images.
+
+
+class Row(NamedTuple):
+    """One caption of one image, as it is written. In JSON and Parquet, `line` counts entries."""
+
+    image: str
+    caption: str
+    file: str
+    line: int
+    split: str = ""  # Empty where none is given. See `split_names.split_in_cell`.
+    group: str = ""
+    alias: str = ""  # The image's id, by which results files name it.
+
+
+class Problem(NamedTuple):
+    kind: str
+    file: str
+    line: int | None
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.kind}: {self.detail}"
+
+
+@dataclass
+class Source:
+    """The contents of one caption file. A list of a split's images has `listed` rows, which have no captions."""
+
+    name: str
+    layout: str
+    rows: list[Row] = field(default_factory=list)
+    listed: list[Row] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    sure: bool = True  # False where the text may be mere labels.
+
+
+@dataclass(frozen=True)
+class Hints:
+    """The user's answers where a guess would be ambiguous. They are the params of these names under `data`."""
+
+    captions: str | None = None
+    image_column: str | None = None
+    caption_column: str | None = None
+    group: str | None = None
+    splits: str = "given"
+    unlisted: str = "auto"
+    find_copies: bool = True
+    names_only: bool = False  # This one is no param. It reads a table only for its images and splits.
+
+
+class AmbiguityError(CaptionistError):
+    """A file that names the images, and could be read in more than one way."""

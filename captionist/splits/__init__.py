@@ -1,0 +1,1 @@
+"""Puts each image in the training, validation or test split."""

@@ -1,0 +1,88 @@
+"""Puts each image in one split, so that nothing that is scored was trained on."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from captionist.readers.records import SPLITS, Problem
+from captionist.splits.fingerprints import Fingerprint
+
+MIN_HELD_OUT = 2  # CIDEr needs two images.
+
+
+@dataclass(frozen=True)
+class Family:
+    """Images that must share a split: copies of one another, or one group."""
+
+    images: list[str]
+    split_hash: float
+
+
+def split_hash(key: str) -> float:
+    """A number from 0 to 1 that depends on `key` alone, so that adding images moves no others."""
+    return int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:6]) / 2**48
+
+
+def families(
+    prints: Mapping[str, Fingerprint], copies: Iterable[tuple[str, str]], groups: Mapping[str, str]
+) -> list[Family]:
+    """Group copies and group-mates into families.
+
+    A family's split hash comes from its group's name, or else from its largest file, which is likely the original.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    sets, first = DisjointSet(prints), dict[str, str]()
+    for pair in [*copies, *((image, first.setdefault(groups[image], image)) for image in prints if groups.get(image))]:
+        sets.merge(*pair)
+    found = []
+    for images in map(sorted, sets.subsets()):
+        largest = max((prints[image].file_size, prints[image].checksum) for image in images)[1]
+        found.append(
+            Family(images, split_hash(min((groups[image] for image in images if groups.get(image)), default=largest)))
+        )
+    return sorted(found, key=lambda family: family.split_hash)
+
+
+def assign_splits(
+    everyone: list[Family], given: Mapping[str, set[str]], val_share: float, test_share: float
+) -> tuple[dict[str, list[str]], list[Problem]]:
+    """Assign the splits.
+
+    `given` is either empty or covers every image. If it has no validation split, one is taken from the training
+    images.
+    """
+    parts: dict[str, list[Family]] = {split: [] for split in SPLITS}
+    problems = []
+    for family in everyone:
+        split = max((each for image in family.images for each in given.get(image, ["train"])), key=SPLITS.index)
+        kept = [image for image in family.images if split in given.get(image, ["train"])]
+        for image in family.images:
+            for other in sorted(given.get(image, set()) - {split}):
+                same = "it" if image in kept else f"its copy or group-mate {kept[0]}"
+                problems.append(
+                    Problem("split overlap", image, None, f"dropped from {other}, since {same} is in {split}")
+                )
+        parts[split].append(Family(kept, family.split_hash))
+
+    def hold_out(split: str, share: float, lowest: bool) -> None:
+        """Move families out of training.
+
+        Validation takes the hashes near 0, and test those near 1, so that changing one share never moves the other
+        split's images.
+        """
+        pool = parts["train"][::-1] if lowest else parts["train"]
+        while share and len(pool) > 1:
+            due = (pool[-1].split_hash if lowest else 1 - pool[-1].split_hash) < share
+            if not due and len(parts[split]) < MIN_HELD_OUT:
+                due = sum(len(family.images) for family in parts[split]) < MIN_HELD_OUT
+            if not due:
+                break
+            parts[split].append(pool.pop())
+        parts["train"] = pool[::-1] if lowest else pool
+
+    if not parts["val"]:
+        hold_out("val", val_share, lowest=True)
+    if not given:
+        hold_out("test", test_share, lowest=False)
+    return {split: sorted(image for family in parts[split] for image in family.images) for split in SPLITS}, problems
