@@ -18,9 +18,9 @@ from captionist.text.vocabulary import WordTokenizer
 from captionist.training.decoders import new_decoder
 from captionist.training.hardware import choose_precision
 from captionist.training.inputs import TrainingData
-from captionist.training.optimisers import ROUNDS
+from captionist.training.optimisers import MUON_STEPS, OptimiserConfig
 from captionist.training.runs import Run
-from captionist.training.trainer import OptimiserConfig, Trainer
+from captionist.training.trainer import Trainer
 from captionist.vision.encoders import find_encoder
 
 STEPS = 40
@@ -92,5 +92,5 @@ def _operations(config: DecoderConfig, decoder: Decoder, tuning: OptimiserConfig
     matrices = [
         sorted(each.shape) for each in decoder.trainable_weights if each.ndim == 2 and each.shape[0] != config.words
     ]
-    muon = sum(ROUNDS * short**2 * (2 * long + short) for short, long in matrices)
+    muon = sum(MUON_STEPS * short**2 * (2 * long + short) for short, long in matrices)
     return 2 * (3 * word * len(targets) + image * len(batch) + muon * (tuning.optimiser == "muon"))

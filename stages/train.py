@@ -16,10 +16,10 @@ from captionist.training.decoders import initialised_decoder
 from captionist.training.hardware import choose_precision
 from captionist.training.inputs import TrainingData
 from captionist.training.loop import TrainingConfig, best_epoch
+from captionist.training.optimisers import OptimiserConfig
 from captionist.training.resume_key import stage_key
 from captionist.training.runs import Run, train
 from captionist.training.schedules import weight_decay
-from captionist.training.trainer import OptimiserConfig
 from captionist.vision.encoders import find_encoder
 
 

@@ -71,7 +71,7 @@ class Inject(Decoder):
         self.image, self.lstm = dense(self.pooled_width, self.embedding.size), LSTM(self.embedding.size, config.units)
 
     def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:
-        output, cell, _ = lstm_cell(self.lstm.project(self.image(pooled)), self.lstm.blank(pooled)[1])
+        output, cell = lstm_cell(self.lstm.project(self.image(pooled)), self.lstm.blank(pooled)[1])
         return [], [output, cell]
 
     def decode(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, None]:

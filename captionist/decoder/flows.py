@@ -68,7 +68,7 @@ class OneStep(Flow):
         self.next_state: list[Tensor] = []
 
     def recur(self, inputs: Tensor, kernel: Tensor) -> Tensor:
-        output, cell, _ = lstm_cell(inputs + ops.matmul(next(self._state), kernel), next(self._state))
+        output, cell = lstm_cell(inputs + ops.matmul(next(self._state), kernel), next(self._state))
         self.next_state += [output, cell]
         return output
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from captionist.compute.framework import Tensor, keras, ops, tf
+from captionist.compute.framework import Tensor, keras, ops
 from captionist.decoder.flows import Flow, attend
 
 
@@ -38,23 +38,10 @@ class Part(keras.layers.Layer):
         return ops.cast(weight.value, self.compute_dtype)
 
 
-class Norm(Part):
-    """Layer normalisation. Its gradient is written out, which saves most passes over the rows."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.scale, self.offset = self.add_weight((width,), "ones"), self.add_weight((width,), "zeros")
-
-    def apply(self, x: Tensor) -> Tensor:
-        @tf.custom_gradient
-        def normalise(x: Tensor) -> Tensor:
-            centred = x - ops.mean(x, axis=-1, keepdims=True)
-            inverse = ops.rsqrt(ops.mean(ops.square(centred), axis=-1, keepdims=True) + 1e-5)
-            y = centred * inverse
-            return y, lambda d: inverse * (d - ops.mean(d, -1, keepdims=True) - y * ops.mean(d * y, -1, keepdims=True))
-
-        normed = ops.cast(normalise(ops.cast(x, "float32")), self.compute_dtype)
-        return normed * self.read(self.scale) + self.read(self.offset)
+def layer_norm(width: int) -> keras.layers.LayerNormalization:
+    layer = keras.layers.LayerNormalization(epsilon=1e-5)
+    layer.build((None, width))
+    return layer
 
 
 class Standardiser(Part):

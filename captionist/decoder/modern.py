@@ -8,7 +8,7 @@ from captionist.compute.framework import Tensor, keras, ops
 from captionist.decoder.base import Decoder, DecoderConfig
 from captionist.decoder.dropout import Dropout
 from captionist.decoder.flows import Flow
-from captionist.decoder.layers import LSTM, ImageAttention, Norm, Part, by_region, dense, gelu, readout
+from captionist.decoder.layers import LSTM, ImageAttention, Part, by_region, dense, gelu, layer_norm, readout
 
 
 class AttentionLSTM(Decoder):
@@ -20,10 +20,10 @@ class AttentionLSTM(Decoder):
         super().__init__(config, top, readout=None)
         units, half = config.units, config.units // 2
         self.image = dense(self.pooled_width, self.embedding.size + units)
-        self.lstm, self.lstm_norm = LSTM(self.embedding.size, units), Norm(units)
+        self.lstm, self.lstm_norm = LSTM(self.embedding.size, units), layer_norm(units)
         self.regions = dense(self.grid_width, half)
         self.attention = ImageAttention(units, half, half, config.heads)
-        self.mix, self.mix_norm = dense(units + half, units), Norm(units)
+        self.mix, self.mix_norm = dense(units + half, units), layer_norm(units)
         self.readout = readout(units, self.embedding.readout)
 
     def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:
@@ -33,31 +33,31 @@ class AttentionLSTM(Decoder):
 
     def decode(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor]:
         before, after, key, value = context
-        x = self.lstm_norm.apply(self.lstm.apply(flow.drop(words + flow.spread(before), self.rate), flow))
+        x = self.lstm_norm(self.lstm.apply(flow.drop(words + flow.spread(before), self.rate), flow))
         attended, attention = self.attention.apply(x, key, value, flow)
         x = x + gelu(self.mix(ops.concatenate([x, attended], axis=-1)) + flow.spread(after))
-        return self.readout(flow.drop(self.mix_norm.apply(x), self.rate)), attention
+        return self.readout(flow.drop(self.mix_norm(x), self.rate)), attention
 
 
 class TransformerBlock(Part):
     def __init__(self, units: int, heads: int, rate: float) -> None:
         super().__init__()
         self.heads, self.rate = heads, rate
-        self.norms = [Norm(units) for _ in range(3)]
+        self.norms = [layer_norm(units) for _ in range(3)]
         self.project, self.from_words = dense(units, 3 * units), dense(units, units)
         self.attention, self.from_image = ImageAttention(units, units, units, heads), dense(units, units)
         self.widen, self.narrow = dense(units, 4 * units), dense(4 * units, units)
 
     def first_cache(self, image: Tensor) -> list[Tensor]:
         """The image as the token before the first word."""
-        return list(ops.split(ops.expand_dims(self.project(self.norms[0].apply(image)), 1), 3, axis=-1)[1:])
+        return list(ops.split(ops.expand_dims(self.project(self.norms[0](image)), 1), 3, axis=-1)[1:])
 
     def apply(self, x: Tensor, key: Tensor, value: Tensor, flow: Flow) -> tuple[Tensor, Tensor]:
-        query, own_key, own_value = ops.split(self.project(self.norms[0].apply(x)), 3, axis=-1)
+        query, own_key, own_value = ops.split(self.project(self.norms[0](x)), 3, axis=-1)
         x = x + flow.drop(self.from_words(flow.self_attention(query, own_key, own_value, self.heads)), self.rate)
-        attended, attention = self.attention.apply(self.norms[1].apply(x), key, value, flow)
+        attended, attention = self.attention.apply(self.norms[1](x), key, value, flow)
         x = x + flow.drop(self.from_image(attended), self.rate)
-        return x + flow.drop(self.narrow(gelu(self.widen(self.norms[2].apply(x)))), self.rate), attention
+        return x + flow.drop(self.narrow(gelu(self.widen(self.norms[2](x)))), self.rate), attention
 
 
 class Transformer(Decoder):
@@ -71,7 +71,7 @@ class Transformer(Decoder):
         self.image, self.regions = dense(self.pooled_width, units), dense(self.grid_width, units)
         self.enter = dense(self.embedding.size, units)
         self.blocks = [TransformerBlock(units, config.heads, self.rate) for _ in range(config.layers)]
-        self.norm, self.readout = Norm(units), readout(units, self.embedding.readout)
+        self.norm, self.readout = layer_norm(units), readout(units, self.embedding.readout)
 
     def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:
         image = self.image(drop(pooled, self.rate))
@@ -86,4 +86,4 @@ class Transformer(Decoder):
         x = flow.drop(self.enter(words) + flow.spread(context[0]), self.rate) + ops.cast(place, words.dtype) * 2
         for block, key, value in zip(self.blocks, context[1::2], context[2::2], strict=True):
             x, attention = block.apply(x, key, value, flow)
-        return self.readout(self.norm.apply(x)), attention
+        return self.readout(self.norm(x)), attention

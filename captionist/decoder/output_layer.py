@@ -20,22 +20,6 @@ class OutputLayer(NamedTuple):
         product = tf.matmul(x, ops.cast(self.table, x.dtype), transpose_b=True)
         return ops.cast(tf.nn.bias_add(product, ops.cast(self.bias, x.dtype)), "float32")
 
-    def cross_entropy_stand_in(self, x: Tensor, probabilities: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-        """A number with the gradient of the weighted cross-entropy, where `probabilities` is the softmax.
-
-        That gradient is the expected logit's minus the wanted one's. Written so, it takes two matrix products
-        and no other pass over (rows, words), the largest array there is.
-        """
-        table, bias = self
-        weighted = ops.cast(x, "float32") * weights[:, None]
-        low = ops.cast(probabilities, x.dtype)
-        by_row = tf.matmul(low, ops.cast(table, x.dtype))
-        by_word = tf.matmul(low, ops.cast(ops.concatenate([weighted, weights[:, None]], 1), x.dtype), transpose_a=True)
-        by_row, by_word = (ops.stop_gradient(ops.cast(each, "float32")) for each in (by_row, by_word))
-        expected = ops.sum(weighted * by_row) + ops.sum(table * by_word[:, :-1]) + ops.sum(bias * by_word[:, -1])
-        target = ops.sum(weighted * tf.gather(table, targets)) + ops.sum(weights * tf.gather(bias, targets))
-        return expected - target
-
     def sampled_softmax(self, targets: Tensor, seed: Tensor) -> tuple["OutputLayer", Tensor]:
         """Sampled softmax: the output layer over `targets` and a sample of other words, and each target's index in it.
 

@@ -61,7 +61,7 @@ def fit(
     with suppress(CaptionistError):  # With no state, or a damaged one, training starts over.
         state = Checkpoint.load(resume)
         model.set_weights(state.weights["recent0"])
-        trainer.set_moments(state.weights["moments"])
+        trainer.set_optimiser_state(state.weights["optimiser"])
         say(f"Resuming after epoch {len(state.history) - given}.")
 
     for epoch in range(len(state.history) - given, config.epochs):
@@ -85,7 +85,7 @@ def fit(
         model.set_weights(recent[0])
         state.weights |= {f"recent{age}": weights for age, weights in enumerate(recent)}
         state.weights |= {name: averaged for name in config.keep if best_epoch(state.history, name) == given + epoch}
-        state.weights["moments"] = trainer.get_moments()
+        state.weights["optimiser"] = trainer.get_optimiser_state()
         state.save(resume)
         summary = "loss {loss:.3f}, validation loss {val_loss:.3f}, BLEU-4 {val_bleu4:.1f}, CIDEr {val_cider:.1f}"
         say(f"Epoch {epoch + 1}/{config.epochs}: {summary.format(**state.history[-1])}")

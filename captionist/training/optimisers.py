@@ -1,34 +1,47 @@
-"""Updates of one weight, in place. Keras's Adam makes ten passes over a weight, and TensorFlow's fused one fewer."""
+"""Which of Keras's optimisers updates each weight, and at what rate."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from captionist.compute.framework import Tensor, ops, tf
+from captionist.compute.framework import keras
 
-BETAS = (0.9, 0.98)
-NEWTON_SCHULZ, ROUNDS = (3.4445, -4.775, 2.0315), 4
-ADAM_SIZE = 0.2  # The usual root mean square of Adam's steps. Muon's are scaled to it, so one rate suits both.
-
-
-def adam(weight: Tensor, moments: Sequence[Tensor], gradient: Tensor, rate: Tensor, steps: Tensor) -> None:
-    tf.raw_ops.ResourceApplyAdam(
-        var=weight.handle, m=moments[0].handle, v=moments[1].handle, grad=gradient, lr=rate, epsilon=1e-8,
-        beta1=BETAS[0], beta2=BETAS[1], beta1_power=BETAS[0] ** steps, beta2_power=BETAS[1] ** steps,
-    )  # fmt: skip
+MUON_STEPS = 4  # Newton-Schulz iterations in each update.
 
 
-def muon(weight: Tensor, moments: Sequence[Tensor], gradient: Tensor, rate: Tensor, steps: Tensor) -> None:
-    """Jordan et al. (2024), for matrices: Nesterov momentum, with all its directions made about equally long."""
-    momentum = moments[0] * BETAS[0] + gradient
-    moments[0].assign(momentum)
-    weight.assign_sub(orthogonalised(gradient + BETAS[0] * momentum) * (rate * ADAM_SIZE * max(weight.shape) ** 0.5))
+@dataclass(frozen=True)
+class OptimiserConfig:
+    weight_decay: float = 0
+    encoder_rate: float = 1  # The share of the learning rate that tuned encoder blocks get.
+    optimiser: str = "adamw"  # Or muon, which leaves embeddings, vectors and the encoder to AdamW.
+    sampled_softmax: bool = False
+    on_policy: bool = False  # Score words by the distribution that sampling draws from.
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with singular values near one."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return ops.transpose(orthogonalised(ops.transpose(matrix)))
-    x, (a, b, c) = matrix / (tf.norm(matrix) + 1e-7), NEWTON_SCHULZ
-    for _ in range(ROUNDS):
-        square = tf.matmul(x, x, transpose_b=True)
-        x = (a * tf.eye(x.shape[0]) + b * square + c * square @ square) @ x
-    return x
+class WeightGroup(NamedTuple):
+    weights: list[keras.Variable]
+    optimiser: keras.Optimizer
+    rate_share: float  # The share of the learning rate that these weights get.
+
+
+def weight_groups(roles: Sequence[tuple[keras.Variable, str]], config: OptimiserConfig) -> list[WeightGroup]:
+    """Muon (Jordan et al., 2024) is only for hidden matrices. Vectors, such as biases, have no weight decay."""
+    grouped: dict[tuple[bool, float, float], list[keras.Variable]] = defaultdict(list)
+    for weight, role in roles:
+        by_muon = config.optimiser == "muon" and role == "hidden" and weight.ndim == 2
+        decay = config.weight_decay if weight.ndim > 1 else 0.0
+        grouped[by_muon, decay, config.encoder_rate if role == "encoder" else 1.0].append(weight)
+    groups = []
+    for (by_muon, decay, share), weights in grouped.items():
+        if by_muon:
+            optimiser = keras.optimizers.Muon(
+                weight_decay=decay, momentum=0.9, ns_steps=MUON_STEPS, exclude_embeddings=False
+            )
+        else:
+            optimiser = keras.optimizers.Adam(
+                weight_decay=decay or None, beta_2=0.98, epsilon=1e-8
+            )  # With decay, it is AdamW.
+        optimiser.build(weights)
+        groups.append(WeightGroup(weights, optimiser, share))
+    return groups

@@ -19,8 +19,9 @@ from captionist.training.hardware import choose_strategy
 from captionist.training.inputs import TrainingData
 from captionist.training.loop import TrainingConfig, best_epoch, fit
 from captionist.training.objectives import self_critical, teacher_forcing
+from captionist.training.optimisers import OptimiserConfig
 from captionist.training.trainable import Trainable
-from captionist.training.trainer import OptimiserConfig, Trainer
+from captionist.training.trainer import Trainer
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from captionist.compute.framework import keras, ops, tf
 from captionist.decoder.architectures import ARCHITECTURES, build_decoder
 from captionist.decoder.base import DecoderConfig
 from captionist.decoder.embedding import TokenEmbedding
-from captionist.decoder.layers import Norm
 from captionist.decoder.packing import pack
 from captionist.decoder.recurrence import packed_lstm
 from captionist.pipeline.params import Model
 from captionist.text.tokenizer import END, START, UNKNOWN
 from captionist.training.data import MOST_CAPTIONS, Examples
-from captionist.training.trainer import OptimiserConfig, Trainer
+from captionist.training.optimisers import OptimiserConfig
+from captionist.training.trainer import Trainer
 
 pytestmark = pytest.mark.slow
 
@@ -54,35 +54,6 @@ def test_the_packed_lstm_has_the_gradients_of_keras_own():
         return ops.sum(packed_lstm(inputs * 1, kernel * 1, output * 1, cell * 1, tf.constant(sizes)) * weights)
 
     assert_same_gradients(ours, plain, [inputs, kernel, output, cell])
-
-
-def test_the_norm_has_the_gradients_of_keras_own():
-    x, weights, ours, theirs = (
-        variable(3, 8),
-        RANDOM.normal(size=(3, 8)),
-        Norm(8),
-        keras.layers.LayerNormalization(epsilon=1e-5),
-    )
-    theirs.build((3, 8))
-    assert_same_gradients(lambda: ops.sum(ours.apply(x) * weights), lambda: ops.sum(theirs(x) * weights), [x])
-
-
-def test_the_stand_in_has_the_gradients_of_cross_entropy():
-    words, x, targets, weights = (
-        TokenEmbedding(9, 4, True, 6),
-        variable(5, 6),
-        [1, 8, 3, 3, 0],
-        np.float32([1, -2, 0.5, 0, 1]),
-    )
-
-    def plain():
-        losses = keras.losses.categorical_crossentropy(ops.one_hot(targets, 9), words.output().logits(x * 1), True)
-        return ops.sum(losses * weights)
-
-    def ours():
-        return words.output().cross_entropy_stand_in(x, ops.softmax(words.output().logits(x * 1)), targets, weights)
-
-    assert_same_gradients(ours, plain, [x, words.output_table.value, words.bias.value])
 
 
 def test_a_shortlist_keeps_the_targets_logits_and_on_average_the_softmaxs_sum():

@@ -16,8 +16,9 @@ from captionist.search.beam import beam_search
 from captionist.storage.files import read_json
 from captionist.storage.store import Store
 from captionist.training.decoders import new_decoder
+from captionist.training.optimisers import OptimiserConfig
 from captionist.training.runs import Run
-from captionist.training.trainer import OptimiserConfig, Trainer
+from captionist.training.trainer import Trainer
 from captionist.vision.encoders import find_encoder
 
 IN_A_NEW_PROCESS = """

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import python, run, run_stages
 
+from captionist.compute.framework import keras
 from captionist.pipeline import paths
 from captionist.project.settings import set_params
 from captionist.search.steps import stepper
@@ -17,7 +18,7 @@ from captionist.text.vocabulary import SPECIALS, WordTokenizer
 from captionist.training.checkpoints import Checkpoint
 from captionist.training.loop import best_epoch
 from captionist.training.objectives import self_critical
-from captionist.training.optimisers import orthogonalised
+from captionist.training.optimisers import OptimiserConfig, weight_groups
 from captionist.training.schedules import rate_share, weight_decay
 
 TRAIN = (sys.executable, "-m", "stages.train")
@@ -103,14 +104,6 @@ def test_a_smaller_set_gets_more_weight_decay_unless_one_is_named():
     assert weight_decay(0.0, 100, 64) == 0
 
 
-@pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
-def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths(shape):
-    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
-    evened = left.T @ orthogonalised(np.float32(left * np.geomspace(1, 30, 8) @ right)).numpy() @ right.T
-    assert evened == pytest.approx(np.diag(np.diag(evened)), abs=1e-3)
-    assert np.diag(evened) == pytest.approx(1, abs=0.35)
-
-
 def test_each_criterion_has_its_own_best_epoch():
     history = [{"val_loss": 2, "val_bleu1": 9}, {"val_loss": 1, "val_bleu1": 5}, {"val_loss": 3, "val_bleu1": 7}]
     assert [best_epoch(history, name) for name in ("bleu1", "loss", "last")] == [0, 1, 2]
@@ -137,3 +130,24 @@ def test_the_end_token_counts_in_the_reward():
     last_words, advantages = (array[batch.targets == END] for array in (batch.rows.tokens, batch.weights))
     assert advantages[last_words == a].max() < 0 < advantages[last_words == dog].min()
     assert advantages.sum() == pytest.approx(0, abs=1e-4)
+
+
+def test_muon_gets_only_hidden_matrices_and_the_encoder_its_share_of_the_rate():
+    named = {
+        "matrix": ((2, 2), "hidden"),
+        "bias": ((2,), "hidden"),
+        "table": ((2, 2), "embedding"),
+        "block": ((2, 2), "encoder"),
+    }
+    roles = [(keras.Variable(np.ones(shape), name=name), role) for name, (shape, role) in named.items()]
+    found = {
+        weight.name: (type(group.optimiser).__name__, group.optimiser.weight_decay, group.rate_share)
+        for group in weight_groups(roles, OptimiserConfig(0.1, 0.02, "muon"))
+        for weight in group.weights
+    }
+    assert found == {
+        "matrix": ("Muon", 0.1, 1),
+        "bias": ("Adam", None, 1),
+        "table": ("Adam", 0.1, 1),
+        "block": ("Adam", 0.1, 0.02),
+    }

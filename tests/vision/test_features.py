@@ -198,7 +198,19 @@ def tiny_backbone(kind):
     if kind == "ViT":
         return models.ViTBackbone((48, 48, 3), 16, 2, 2, 8, 16)
     if kind == "CSPNet":
-        return models.CSPNetBackbone(8, 3, 1, [1, 1], [1, 2], [16, 32], "dark_block", stage_type="csp")
+        return models.CSPNetBackbone(
+            8,
+            3,
+            1,
+            [1, 1],
+            [1, 2],
+            [16, 32],
+            "dark_block",
+            stage_type="csp",
+            block_ratio=0.5,
+            expand_ratio=1.0,
+            bottle_ratio=0.5,
+        )
     return models.EfficientNetBackbone(
         stackwise_width_coefficients=[1, 1], stackwise_depth_coefficients=[1, 1], stackwise_kernel_sizes=[3, 3],
         stackwise_num_repeats=[2, 2], stackwise_input_filters=[16, 16], stackwise_output_filters=[16, 24],
