@@ -38,7 +38,9 @@ stages:
       - stages/ingest.py
       - data/derived/builtin
       - ${data.path}
-      - captionist/cache
+      - captionist/cache/entries.py
+      - captionist/cache/keys.py
+      - captionist/cache/scratch.py
       - captionist/compute/threads.py
       - captionist/dataset
       - captionist/errors.py
@@ -70,7 +72,7 @@ stages:
       - captionist/text/cleaning.py
       - captionist/text/tidying.py
       - captionist/text/words.py
-    params: [language, text.lemmas, text.stop_words, text.spacy_model]
+    params: [language, text.lemmas, text.stop_words, text.spacy_model, model.pretrained]
     outs:
       - data/derived/cleaned.json: {push: false}
 
@@ -83,7 +85,10 @@ stages:
       - data/derived/links/preset
       - ${encoder.weights}
       - captionist/cache
-      - captionist/compute
+      - captionist/compute/cluster.py
+      - captionist/compute/framework.py
+      - captionist/compute/quiet.py
+      - captionist/compute/threads.py
       - captionist/errors.py
       - captionist/images/loading.py
       - captionist/pipeline
@@ -135,16 +140,29 @@ stages:
     cmd: python -m stages.build_tokenizer
     deps:
       - stages/build_tokenizer.py
+      - ${encoder.weights}
       - data/derived/cleaned.json
       - data/derived/splits.json
+      - captionist/cache/downloads.py
+      - captionist/cache/entries.py
+      - captionist/cache/hub.py
+      - captionist/compute/framework.py
+      - captionist/compute/quiet.py
       - captionist/errors.py
+      - captionist/language_model/checkpoint.py
+      - captionist/model/attention_layout.py
       - captionist/pipeline
+      - captionist/search/steps.py
       - captionist/storage/files.py
+      - captionist/text/lengths.py
+      - captionist/text/subwords.py
       - captionist/text/tidying.py
       - captionist/text/tokenizer.py
       - captionist/text/vocabulary.py
       - captionist/text/words.py
-    params: [text.min_count, text.max_words]
+      - captionist/vision/encoders.py
+      - captionist/vision/weights.py
+    params: [text.min_count, text.max_words, model.pretrained, encoder.name, encoder.weights]
     outs:
       - data/derived/tokenizer.json: {push: false}
     metrics:
@@ -165,7 +183,7 @@ stages:
       - captionist/pipeline
       - captionist/storage/files.py
       - captionist/text
-    params: [embeddings.source, embeddings.file, embeddings.size]
+    params: [embeddings.source, embeddings.file, embeddings.size, model.pretrained]
     outs:
       - data/derived/embeddings.npy: {push: false}
     metrics:
@@ -184,21 +202,18 @@ stages:
       - data/derived/links/preset
       - ${encoder.weights}
       - captionist/cache
-      - captionist/compute/framework.py
-      - captionist/compute/quiet.py
-      - captionist/compute/threads.py
+      - captionist/compute
       - captionist/decoder
       - captionist/errors.py
+      - captionist/language_model
+      - captionist/model/attention_layout.py
       - captionist/model/folder.py
+      - captionist/model/saved_language_model.py
       - captionist/pipeline
       - captionist/scoring
       - captionist/search
       - captionist/storage
-      - captionist/text/cleaning.py
-      - captionist/text/tidying.py
-      - captionist/text/tokenizer.py
-      - captionist/text/vocabulary.py
-      - captionist/text/words.py
+      - captionist/text
       - captionist/training
       - captionist/vision/encoders.py
       - captionist/vision/networks.py
@@ -224,21 +239,18 @@ stages:
       - data/derived/links/preset
       - ${encoder.weights}
       - captionist/cache
-      - captionist/compute/framework.py
-      - captionist/compute/quiet.py
-      - captionist/compute/threads.py
+      - captionist/compute
       - captionist/decoder
       - captionist/errors.py
+      - captionist/language_model
+      - captionist/model/attention_layout.py
       - captionist/model/folder.py
+      - captionist/model/saved_language_model.py
       - captionist/pipeline
       - captionist/scoring
       - captionist/search
       - captionist/storage
-      - captionist/text/cleaning.py
-      - captionist/text/tidying.py
-      - captionist/text/tokenizer.py
-      - captionist/text/vocabulary.py
-      - captionist/text/words.py
+      - captionist/text
       - captionist/training
       - captionist/vision/encoders.py
       - captionist/vision/networks.py
@@ -261,24 +273,31 @@ stages:
       - data/derived/refined
       - data/derived/links/preset
       - ${encoder.weights}
+      - captionist/cache/conversions.py
       - captionist/cache/downloads.py
       - captionist/cache/entries.py
-      - captionist/compute/framework.py
-      - captionist/compute/quiet.py
-      - captionist/compute/threads.py
+      - captionist/cache/hub.py
+      - captionist/cache/keys.py
+      - captionist/compute
       - captionist/decoder
       - captionist/errors.py
+      - captionist/language_model/checkpoint.py
+      - captionist/language_model/conversion.py
+      - captionist/language_model/llama.py
+      - captionist/model/attention_layout.py
       - captionist/model/folder.py
+      - captionist/model/saved_language_model.py
       - captionist/pipeline
-      - captionist/scoring
+      - captionist/scoring/cider.py
+      - captionist/scoring/ngrams.py
       - captionist/search
       - captionist/storage
-      - captionist/text/cleaning.py
-      - captionist/text/tidying.py
-      - captionist/text/tokenizer.py
-      - captionist/text/vocabulary.py
-      - captionist/text/words.py
-      - captionist/training
+      - captionist/text
+      - captionist/training/checkpoints.py
+      - captionist/training/data.py
+      - captionist/training/decoders.py
+      - captionist/training/export.py
+      - captionist/training/run_folder.py
       - captionist/vision/encoders.py
       - captionist/vision/networks.py
       - captionist/vision/siglip.py
@@ -299,18 +318,12 @@ stages:
       - captionist/compute/quiet.py
       - captionist/compute/threads.py
       - captionist/errors.py
-      - captionist/model/folder.py
-      - captionist/model/generator.py
-      - captionist/model/saved_decoder.py
+      - captionist/model
       - captionist/pipeline
       - captionist/scoring
       - captionist/search
       - captionist/storage
-      - captionist/text/cleaning.py
-      - captionist/text/tidying.py
-      - captionist/text/tokenizer.py
-      - captionist/text/vocabulary.py
-      - captionist/text/words.py
+      - captionist/text
     params: [evaluation, text.lemmas, text.stop_words]
     outs:
       - data/predictions.json
@@ -338,14 +351,15 @@ stages:
       - captionist/compute/threads.py
       - captionist/errors.py
       - captionist/images/loading.py
-      - captionist/model/folder.py
-      - captionist/model/generator.py
-      - captionist/model/saved_decoder.py
+      - captionist/model
       - captionist/pipeline
       - captionist/report
       - captionist/scoring
       - captionist/search
       - captionist/storage
+      - captionist/text/lengths.py
+      - captionist/text/loading.py
+      - captionist/text/subwords.py
       - captionist/text/tidying.py
       - captionist/text/tokenizer.py
       - captionist/text/vocabulary.py

@@ -1,6 +1,6 @@
 # Every setting of the pipeline. Edit it and run `dvc repro`, or try one with `dvc exp run -S key=value`.
 
-epochs: 8  # Of each member of the ensemble. The best epoch is kept.
+epochs: 8  # Of each member of the ensemble. The best epoch is kept. 0 scores a pretrained model untuned.
 batch_size: 64  # Images, each with all its captions.
 learning_rate: 0.006  # The peak of the schedule.
 seed: 0  # Of the weights, dropout and the order of batches. It never changes the splits.
@@ -34,9 +34,9 @@ embeddings:
   trainable: true
 
 encoder:
-  name: siglip  # Or resnet50, dinov2, xception, keras-hub:PRESET.
+  name: siglip  # Or smolvlm-256m, smolvlm-500m, resnet50, dinov2, xception, keras-hub:PRESET.
   size: auto  # Pixels each way, in whole patches. auto: what the encoder was trained on.
-  precision: auto  # int8 or float32, which can use a GPU. auto: int8 for siglip, float32 for the others.
+  precision: auto  # int8 or float32, which can use a GPU. auto: int8 for siglip and smolvlm, float32 for the others.
   weights: data/none  # A folder with a local copy of the weights, in place of the download.
   tuned_blocks: 0  # Top blocks to fine-tune, from cached activations below them.
 
@@ -45,6 +45,8 @@ augmentation:
   flip: true  # Turn it off if captions speak of left and right, or of writing.
 
 model:
+  pretrained: false  # Fine-tune the language model that belongs to a smolvlm encoder. `captionist recipe pretrained` sets it.
+  rank: 16  # Of its LoRA adapters. The next five settings are for a decoder that is trained from scratch.
   architecture: attention-lstm  # Or transformer, merge, concatenate, stacked, inject, bahdanau.
   units: 256  # The width of the LSTM or Transformer.
   layers: 2  # Of the Transformer.

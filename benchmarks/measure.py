@@ -41,7 +41,7 @@ class Setting:
             venv.create(self.peers, with_pip=True)
             subprocess.run([self.peers / "bin/pip", "install", "-q", "-r", PEERS / "requirements.txt"], check=True)
         command = [self.peers / "bin/python", PEERS / script, *arguments]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout or "null")
 
 
 @dataclass(frozen=True)

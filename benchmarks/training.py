@@ -7,7 +7,8 @@ from dataclasses import asdict, replace
 from benchmarks.measure import Row, Setting, timed
 from benchmarks.peers import tutorial
 from captionist.compute.framework import tf
-from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.base import Decoder
+from captionist.decoder.config import DecoderConfig
 from captionist.decoder.packing import Captions, pack
 from captionist.model.generator import Generator
 from captionist.pipeline import paths
@@ -19,7 +20,7 @@ from captionist.training.decoders import new_decoder
 from captionist.training.hardware import choose_precision
 from captionist.training.inputs import TrainingData
 from captionist.training.optimisers import MUON_STEPS, OptimiserConfig
-from captionist.training.runs import Run
+from captionist.training.run_folder import Run
 from captionist.training.trainer import Trainer
 from captionist.vision.encoders import find_encoder
 

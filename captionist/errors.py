@@ -45,12 +45,19 @@ def exit_quietly_on_ctrl_c() -> None:
         signal.signal(signal.SIGINT, interrupt)
 
 
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def error_message(error: Exception) -> str:
+    return "The disk is full. Make room, then run the same command again." if is_disk_full(error) else str(error)
+
+
 @contextmanager
 def friendly_exit() -> Iterator[None]:
     """End the process with one message, not a traceback, when the fault is not in the code."""
     try:
         yield
     except (CaptionistError, OSError) as error:
-        full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        say("Error: The disk is full. Make room, then run the same command again." if full else f"Error: {error}")
+        say(f"Error: {error_message(error)}")
         sys.exit(1)

@@ -13,6 +13,10 @@ from captionist.text.vocabulary import WordTokenizer
 
 
 def main(params: Params) -> None:
+    if params.model.pretrained:  # It has embeddings of its own.
+        np.save(paths.EMBEDDINGS, np.zeros((0, 0), np.float32))
+        write_json(paths.EMBEDDING_METRICS, {"source": "pretrained"})
+        return
     tokenizer, cleaned, settings = WordTokenizer.load(paths.TOKENIZER), read_json(paths.CLEANED), params.embeddings
     captions = [each for image in read_json(paths.SPLITS)["train"] for each in cleaned[image]]
     targets, words = [each["target"] for each in captions], len(tokenizer.words)

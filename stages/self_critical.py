@@ -2,15 +2,15 @@
 
 import shutil
 from dataclasses import replace
-from functools import partial
 
 from captionist.cache.scratch import resumable
 from captionist.pipeline import paths
 from captionist.pipeline.params import Params
 from captionist.pipeline.stage import run_stage
 from captionist.storage.files import write_json
-from captionist.text.vocabulary import WordTokenizer
+from captionist.text.loading import load_tokenizer
 from captionist.training.resume_key import stage_key
+from captionist.training.run_folder import LoraConfig
 from captionist.vision.encoders import find_encoder
 
 
@@ -21,13 +21,22 @@ def main(params: Params) -> None:
         write_json(paths.SELF_CRITICAL_METRICS, {"epochs_run": 0})
         return
 
+    from captionist.language_model.lora import LoraModel
     from captionist.training.decoders import new_decoder
     from captionist.training.inputs import TrainingData
     from captionist.training.loop import TrainingConfig, best_epoch
-    from captionist.training.runs import Run, refine
+    from captionist.training.run_folder import Run
+    from captionist.training.runs import refine
+    from captionist.training.trainable import Trainable
 
-    data, run = TrainingData.load(WordTokenizer.load(paths.TOKENIZER)), Run.load(paths.TRAINED)
-    new_model = partial(new_decoder, replace(run.config, dropout=0), find_encoder(**dict(params.encoder)))
+    data, run = TrainingData.load(load_tokenizer(paths.TOKENIZER)), Run.load(paths.TRAINED)
+    encoder = find_encoder(**dict(params.encoder))
+
+    def new_model() -> Trainable:
+        if isinstance(run.config, LoraConfig):
+            return LoraModel(encoder, run.config.rank)
+        return new_decoder(replace(run.config, dropout=0), encoder)
+
     keep = [training.select_by, *training.also_keep]
     loop = TrainingConfig(settings.epochs, params.batch_size, settings.learning_rate, params.seed, "warmup", keep)
     with resumable(stage_key()) as resume:

@@ -1,38 +1,52 @@
-"""Trains the decoder on the captions."""
+"""Trains a decoder on the captions, or fine-tunes a pretrained language model."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from captionist.cache.scratch import resumable
-from captionist.decoder.base import DecoderConfig
+from captionist.decoder.config import DecoderConfig
+from captionist.language_model.lora import LoraModel
 from captionist.pipeline import paths
 from captionist.pipeline.params import Params
 from captionist.pipeline.stage import run_stage
 from captionist.storage.files import write_json, write_text
-from captionist.text.vocabulary import WordTokenizer
+from captionist.text.loading import load_tokenizer
 from captionist.training.decoders import initialised_decoder
 from captionist.training.hardware import choose_precision
 from captionist.training.inputs import TrainingData
 from captionist.training.loop import TrainingConfig, best_epoch
 from captionist.training.optimisers import OptimiserConfig
 from captionist.training.resume_key import stage_key
-from captionist.training.runs import Run, train
+from captionist.training.run_folder import LoraConfig, Run
+from captionist.training.runs import train
 from captionist.training.schedules import weight_decay
+from captionist.training.trainable import Trainable
 from captionist.vision.encoders import find_encoder
 
 
 def main(params: Params) -> None:
     model, training = params.model, params.training
-    data, embeddings = TrainingData.load(WordTokenizer.load(paths.TOKENIZER)), np.load(paths.EMBEDDINGS)
-    config = DecoderConfig(
-        **model.model_dump(exclude={"members"}),
-        words=embeddings.shape[0],
-        embedding_size=embeddings.shape[1],
-        trainable_embeddings=params.embeddings.trainable,
-        features=data.examples.features.shapes,
-    )
+    data, encoder = TrainingData.load(load_tokenizer(paths.TOKENIZER)), find_encoder(**dict(params.encoder))
+    precision = choose_precision(training.precision)
+    config: DecoderConfig | LoraConfig
+    new_model: Callable[[], Trainable]
+    if model.pretrained:
+        config = LoraConfig(model.rank if params.epochs else 0)
+        new_model = partial(LoraModel, encoder, config.rank, precision)
+    else:
+        embeddings = np.load(paths.EMBEDDINGS)
+        config = DecoderConfig(
+            **model.model_dump(exclude={"pretrained", "rank", "members"}),
+            words=embeddings.shape[0],
+            embedding_size=embeddings.shape[1],
+            trainable_embeddings=params.embeddings.trainable,
+            features=data.examples.features.shapes,
+        )
+        new_model = partial(initialised_decoder, config, encoder, precision, data.examples, embeddings)
+
     keep = [training.select_by, *training.also_keep]
     loop = TrainingConfig(
         params.epochs,
@@ -45,10 +59,8 @@ def main(params: Params) -> None:
         training.average,
     )
     decay = weight_decay(training.weight_decay, len(data.examples.captions), params.batch_size)
-    optimiser = OptimiserConfig(decay, training.encoder_rate, training.optimiser, training.shortlist)
-    precision = choose_precision(training.precision)
-    encoder = find_encoder(**dict(params.encoder))
-    new_model = partial(initialised_decoder, config, encoder, precision, data.examples, embeddings)
+    sampled_softmax = training.shortlist and not model.pretrained  # It needs ids in order of frequency.
+    optimiser = OptimiserConfig(decay, training.encoder_rate, training.optimiser, sampled_softmax)
     with resumable(stage_key(precision)) as resume:
         run = Run(config, train(data, new_model, model.members, loop, optimiser, resume))
         run.save(paths.TRAINED)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from captionist.model.folder import read_manifest
+from captionist.model.pretrained import model_folder
 from captionist.pipeline import paths
 from captionist.project.layout import current_project, find_project
 from captionist.project.own_code import say_if_code_differs
@@ -32,7 +33,7 @@ def serve(others: Sequence[str], port: int) -> None:
         say_if_code_differs(project, "captionist.model.captioner", "app")
     with tempfile.TemporaryDirectory() as folder:
         for number, name in enumerate(others):
-            models[name] = Path(name).absolute()
+            models[name] = model_folder(Path(name)).absolute()
             if project and not models[name].exists():
                 models[name] = Path(folder, str(number))
                 fetch(current_project(), name, paths.MODEL, models[name])

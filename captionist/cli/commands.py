@@ -67,12 +67,15 @@ def options(version: Annotated[bool, Option("--version", callback=_print_version
 def init(
     folder: Path,
     data: Annotated[Path | None, Option(help="A folder of captioned images. Without it, the drawn demo.")] = None,
-    recipe: Annotated[str | None, Option(help="A name from `captionist recipe`.")] = None,
+    recipe: Annotated[
+        str | None, Option(help="A name from `captionist recipe`. Without it, one that suits the data.")
+    ] = None,
+    language: Annotated[str, Option(help="Of the captions, as an ISO 639-1 code such as en or de.")] = "en",
 ) -> None:
     """Make a project in a new folder."""
     from captionist.cli import project
 
-    project.init(folder, data, recipe)
+    project.init(folder, data, recipe, language.lower())
 
 
 @app.command()
@@ -89,6 +92,14 @@ def recipe(name: Annotated[str | None, Argument()] = None) -> None:
     from captionist.cli import project
 
     project.recipe(name)
+
+
+@app.command("try")
+def try_recipes(recipes: Annotated[list[str], Argument(help="Names from `captionist recipe`.")]) -> None:
+    """Run each recipe as an experiment, and compare them on the validation images."""
+    from captionist.cli.trials import try_recipes
+
+    try_recipes(recipes)
 
 
 @app.command()
@@ -123,7 +134,7 @@ def check(
 @app.command()
 def caption(
     images: Annotated[list[Path], Argument(help="Image files, and folders to search for them.")],
-    model: Annotated[Path | None, Option(help="A model folder. Without it, the project's.")] = None,
+    model: Annotated[Path | None, Option(help="A model folder, or `pretrained`. Without it, the project's.")] = None,
     as_json: AsJson = False,
     form: Annotated[Format | None, Option("--format", help="txt writes a file for each image.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="A file, or a folder for txt.")] = None,

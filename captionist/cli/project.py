@@ -4,23 +4,30 @@ from pathlib import Path
 
 from captionist.cli.output import show
 from captionist.errors import CaptionistError, quoted, say
+from captionist.pipeline import paths
+from captionist.pipeline.params import load_params
 from captionist.project.caches import cache_sizes
+from captionist.project.choice import choose_recipe
 from captionist.project.data import point_at
 from captionist.project.layout import current_project, find_project
 from captionist.project.recipes import apply_recipe, recipe_summaries
 from captionist.project.runs import keep_model
-from captionist.project.scaffold import create_project
+from captionist.project.scaffold import check_new_project, create_project
 from captionist.project.upgrade import upgrade_project
 
 
-def init(folder: Path, data: Path | None, recipe: str | None) -> None:
-    create_project(folder, data, recipe)
+def init(folder: Path, data: Path | None, recipe: str | None, language: str) -> None:
+    check_new_project(folder, data, recipe, language)
+    choice = choose_recipe(data, language) if data and not recipe else None
+    create_project(folder, data, choice.recipe if choice else recipe, language)
+    if choice:
+        show(f"Chose the recipe {choice.recipe}, since {choice.reason}. `captionist recipe NAME` chooses another.")
     show(
         f"Made a project in {folder}. Next:",
         f"  cd {quoted(folder)}",
         "  dvc repro",
         '  git add -A && git commit -m "First run"',
-        "  dvc exp run -S epochs=20",
+        f"  dvc exp run -S epochs={4 if load_params(folder / paths.PARAMS).model.pretrained else 20}",
         "  dvc metrics diff",
     )
 

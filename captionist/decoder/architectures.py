@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from captionist.compute.framework import keras
 from captionist.decoder import classic, modern
-from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.base import Decoder
+from captionist.decoder.config import DecoderConfig
 
 ARCHITECTURES: dict[str, Callable[[DecoderConfig, Sequence[keras.Model]], Decoder]] = {
     "attention-lstm": modern.AttentionLSTM,

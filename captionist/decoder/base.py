@@ -1,6 +1,6 @@
 """What every decoder has in common: how it takes an image's features, is teacher-forced, and is stepped."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from captionist.compute.framework import Tensor, keras, ops, tf
+from captionist.decoder.config import DecoderConfig
 from captionist.decoder.dropout import Dropout
 from captionist.decoder.embedding import TokenEmbedding
 from captionist.decoder.flows import Flow, OneStep, TeacherForcing
@@ -15,21 +16,6 @@ from captionist.decoder.layers import Part, Standardiser
 from captionist.decoder.output_layer import OutputLayer, without_banned
 from captionist.decoder.packing import ROW_SPECS, Batch, Rows
 from captionist.search.steps import Arrays, Begin, stepper
-
-
-@dataclass(frozen=True)
-class DecoderConfig:
-    """All that is needed to build a decoder again."""
-
-    architecture: str
-    units: int
-    layers: int
-    heads: int
-    dropout: float
-    words: int
-    embedding_size: int
-    trainable_embeddings: bool
-    features: Mapping[str, Sequence[int]]  # The shapes that the feature store holds.
 
 
 class Decoder(Part):

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from captionist.compute.framework import Tensor, keras, ops
-from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.base import Decoder
+from captionist.decoder.config import DecoderConfig
 from captionist.decoder.dropout import Dropout
 from captionist.decoder.flows import Flow
 from captionist.decoder.layers import LSTM, by_region, dense

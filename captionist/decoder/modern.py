@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from captionist.compute.framework import Tensor, keras, ops
-from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.base import Decoder
+from captionist.decoder.config import DecoderConfig
 from captionist.decoder.dropout import Dropout
 from captionist.decoder.flows import Flow
 from captionist.decoder.layers import LSTM, ImageAttention, Part, by_region, dense, gelu, layer_norm, readout

@@ -13,6 +13,7 @@ from captionist.compute.threads import thread_map
 from captionist.images.loading import ImageError, ImageSource, load_pixels
 from captionist.model import folder as layout
 from captionist.model.generator import Caption, Generator
+from captionist.model.pretrained import model_folder
 from captionist.vision.runtime import Encoder, Features
 
 __all__ = ["Caption", "Captioner", "ImageError"]
@@ -30,12 +31,13 @@ class Captioner:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = "model", one_at_a_time: bool = False) -> "Captioner":
-        """Load a model folder.
+        """Load a model folder, or the untuned model that is named `pretrained`.
 
         With `one_at_a_time`, all cores work on each image. That is quicker for single images and slower for many,
         and it gives the same captions.
         """
-        return cls(Generator(Path(folder)), Encoder(Path(folder, layout.ENCODER), one_at_a_time))
+        path = model_folder(Path(folder))
+        return cls(Generator(path, one_at_a_time), Encoder(path / layout.ENCODER, one_at_a_time))
 
     @overload
     def caption(  # type: ignore[overload-overlap]

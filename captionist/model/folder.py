@@ -4,6 +4,9 @@
 `contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
 file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
 and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.neighbours`).
+
+If the architecture is `smolvlm`, the decoder is `language_model/` (see `model.saved_language_model`), with
+`decoder/N-adapters.npz` for each member. An untuned model has no members.
 """
 
 import zlib
@@ -14,7 +17,7 @@ from captionist.errors import CaptionistError
 from captionist.pipeline import paths
 from captionist.storage.files import read_json, write_json
 
-FORMAT = 2  # Format 1 differs only in its tokenizer, which is then of format 1 too.
+FORMAT = 2  # Format 1 has no pretrained models, and its tokenizer is of format 1 too.
 HOLDS_CAPTIONS = (
     "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
     "Set it to 0 for a model that you will share."
@@ -22,6 +25,7 @@ HOLDS_CAPTIONS = (
 MANIFEST = "model.json"
 TOKENIZER = "tokenizer.json"
 ENCODER = "encoder"
+LANGUAGE_MODEL = "language_model"
 NEIGHBOURS = "memory.h5"
 CHECKPOINTS = "checkpoints"
 
@@ -59,6 +63,10 @@ class Manifest(Decoders):
 
 def graph_paths(folder: Path, member: int) -> tuple[Path, Path]:
     return folder / f"decoder/{member}-start.tflite", folder / f"decoder/{member}-step.tflite"
+
+
+def adapters_path(folder: Path, member: int) -> Path:
+    return folder / f"decoder/{member}-adapters.npz"
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -13,12 +13,12 @@ from captionist.errors import CaptionistError
 from captionist.model import folder as layout
 from captionist.model.folder import read_manifest
 from captionist.model.saved_decoder import SavedDecoder
+from captionist.model.saved_language_model import ARCHITECTURE, load_members
 from captionist.search.beam import beam_search
 from captionist.search.mbr import MBR
 from captionist.search.neighbours import NeighbourIndex
 from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemble, follow
-from captionist.text.tokenizer import Tokenizer
-from captionist.text.vocabulary import WordTokenizer
+from captionist.text.loading import load_tokenizer
 
 if TYPE_CHECKING:
     from captionist.storage.store import Store
@@ -43,12 +43,15 @@ class Caption:
 class Generator:
     """Searches for captions with a model folder's decoders. Threads may share one."""
 
-    def __init__(self, folder: Path) -> None:
-        self.manifest = read_manifest(folder)
-        self.tokenizer: Tokenizer = WordTokenizer.load(folder / layout.TOKENIZER)
-        self.members: list[Steppable] = [
-            SavedDecoder(folder, member, self.manifest.contexts) for member in range(self.manifest.members)
-        ]
+    def __init__(self, folder: Path, one_at_a_time: bool = False) -> None:
+        self.manifest = manifest = read_manifest(folder)
+        self.tokenizer = load_tokenizer(folder / layout.TOKENIZER)
+        self._pretrained = manifest.architecture == ARCHITECTURE
+        self.members: list[Steppable] = (
+            load_members(folder, manifest.members, CORES if one_at_a_time else 1)
+            if self._pretrained
+            else [SavedDecoder(folder, member, manifest.contexts) for member in range(manifest.members)]
+        )
         self._index = NeighbourIndex.load(folder / layout.NEIGHBOURS) if self.manifest.decoding.samples else None
 
     def generate(
@@ -58,6 +61,10 @@ class Generator:
         width = self.manifest.decoding.beam_width if beam_width is None else beam_width
         if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
+        # A language model pads each image's beams to those of the others, which would change how its sums round.
+        if self._pretrained and max(width, best) > 1 and len(features[0]) > 1:
+            singles = ([array[row : row + 1] for array in features] for row in range(len(features[0])))
+            return list(thread_map(lambda single: self.generate(single, width, best)[0], singles))
         members = [member.begin(features) for member in self.members]
         found = self._search(members, features, width)
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.

@@ -31,8 +31,9 @@ Rate = Annotated[Amount, Field(gt=0)]
 Auto = Literal["auto"]
 OptionalFile = Annotated[Path | None, AfterValidator(_file_or_none)]
 Criterion = Literal["cider", "bleu1", "bleu2", "bleu3", "bleu4", "rouge_l", "loss", "last"]
+LANGUAGE_CODE = "^[a-z]{2,3}$"
 # YAML reads Norwegian's code, `no`, as false.
-Language = Annotated[str, BeforeValidator(lambda v: "nb" if v is False else v), Field(pattern="^[a-z]{2,3}$")]
+Language = Annotated[str, BeforeValidator(lambda v: "nb" if v is False else v), Field(pattern=LANGUAGE_CODE)]
 
 
 class Section(BaseModel):
@@ -70,7 +71,7 @@ class Embeddings(Section):
 
 
 class Encoder(Section):
-    name: Annotated[str, Field(pattern="^(siglip|resnet50|dinov2|xception|keras-hub:.+)$")]
+    name: Annotated[str, Field(pattern="^(siglip|smolvlm-256m|smolvlm-500m|resnet50|dinov2|xception|keras-hub:.+)$")]
     size: Annotated[Count, Field(ge=32, le=1024)] | Auto
     precision: Literal["auto", "int8", "float32"]
     weights: OptionalFile
@@ -83,6 +84,8 @@ class Augmentation(Section):
 
 
 class Model(Section):
+    pretrained: bool
+    rank: Annotated[Positive, Field(le=256)]
     architecture: Literal["attention-lstm", "transformer", "merge", "concatenate", "stacked", "inject", "bahdanau"]
     units: Annotated[Positive, Field(multiple_of=2)]
     layers: Positive
@@ -130,7 +133,7 @@ class Evaluation(Section):
 
 
 class Params(Section):
-    epochs: Positive
+    epochs: Count
     batch_size: Positive
     learning_rate: Rate
     seed: Count
@@ -145,6 +148,25 @@ class Params(Section):
     self_critical: SelfCritical
     decoding: Decoding
     evaluation: Evaluation
+
+    @model_validator(mode="after")
+    def _fit_the_kind_of_model(self) -> Self:
+        if not self.model.pretrained:
+            if not self.epochs:
+                raise ValueError(
+                    "epochs is 0, which scores an untuned model. That needs `captionist recipe pretrained`"
+                )
+            return self
+        needs = {
+            "encoder.name to be smolvlm-256m or smolvlm-500m": self.encoder.name.startswith("smolvlm"),
+            "encoder.tuned_blocks to be 0": not self.encoder.tuned_blocks,
+            "text.lemmas to be false": not self.text.lemmas,
+            "text.stop_words to be none": self.text.stop_words == "none",
+            "self_critical.epochs to be 0 while epochs is 0": self.epochs or not self.self_critical.epochs,
+        }
+        if unmet := [need for need, met in needs.items() if not met]:
+            raise ValueError(f"model.pretrained needs {', and '.join(unmet)}")
+        return self
 
 
 def read_yaml(path: Path) -> Any:

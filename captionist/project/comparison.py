@@ -62,6 +62,19 @@ def compare(first: str, second: str, references: Path | None) -> dict[str, Any]:
     return {"params": changes, "splits": splits}
 
 
+def compare_on_validation(runs: list[str]) -> dict[str, dict[str, Any]]:
+    """Each run's paired differences from the one with the best CIDEr, best first. They must share their images."""
+    sides = {run: _load(run) for run in runs}
+    images = sorted(sides[runs[0]].captions["val"])
+    texts = [sides[runs[0]].references[image] for image in images]
+    captions = {run: [side.captions["val"][image] for image in images] for run, side in sides.items()}
+    ranked = sorted(runs, key=lambda run: -References(texts).statistics(captions[run])[:, CIDER].mean())
+    return {
+        run: {"images": len(images), **_differences(images, captions[ranked[0]], captions[run], texts)}
+        for run in ranked
+    }
+
+
 def _project_references() -> Path:
     try:
         return current_project() / paths.CAPTIONS

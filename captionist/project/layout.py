@@ -8,6 +8,8 @@ from pathlib import Path
 from captionist.errors import CaptionistError
 from captionist.pipeline import paths
 
+DVC = (sys.executable, "-P", "-m", "dvc")  # -P keeps a project's files from being imported in place of DVC's.
+
 
 def find_project(start: Path | None = None) -> Path | None:
     """The nearest project at or above `start`, which is the working folder unless it is given."""
@@ -23,8 +25,8 @@ def current_project() -> Path:
 
 
 def run_tool(project: Path, tool: str, *arguments: str | Path) -> str:
-    """The output of `git` or `dvc`. Python's -P keeps the project's files from being imported in place of DVC's."""
-    command = [sys.executable, "-P", "-m", "dvc"] if tool == "dvc" else [tool, "-c", "core.fsmonitor=false"]
+    """The output of `git` or `dvc`."""
+    command = DVC if tool == "dvc" else (tool, "-c", "core.fsmonitor=false")
     try:
         done = subprocess.run([*command, *arguments], cwd=project, capture_output=True, encoding="utf-8", check=False)
     except FileNotFoundError as error:

@@ -24,11 +24,17 @@ def recipe_values(name: str) -> dict[str, Any]:
     return {key: value for each in ("default", name) for key, value in flatten(read_yaml(FOLDER / f"{each}.yaml"))}
 
 
-def apply_recipe(project: Path, name: str) -> list[str]:
+def recipe_changes(project: Path, name: str) -> dict[str, Any]:
+    """The params that must change for the project to follow a recipe."""
     values, current = recipe_values(name), dict(flatten(read_yaml(project / paths.PARAMS)))
     if current.get("encoder.name") != values["encoder.name"]:  # Local weights belong to one encoder.
         values["encoder.weights"] = paths.NO_FILE.as_posix()
-    changes = set_params(project, values)
     if values["decoding.samples"] and values["decoding.neighbours"]:
         say(HOLDS_CAPTIONS)
-    return changes
+    if values["model.pretrained"] and current.get("language") != "en":
+        say("The pretrained model knows only English. `captionist try default pretrained` shows which does better.")
+    return {key: value for key, value in values.items() if key not in current or current[key] != value}
+
+
+def apply_recipe(project: Path, name: str) -> list[str]:
+    return set_params(project, recipe_changes(project, name))

@@ -1,6 +1,5 @@
 """Reads the files of a run: the workspace, an experiment or a git revision."""
 
-import errno
 import json
 import logging
 import shutil
@@ -8,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from captionist.errors import CaptionistError, say
+from captionist.errors import CaptionistError, is_disk_full, say
 from captionist.model.folder import HOLDS_CAPTIONS, read_manifest
 from captionist.pipeline import paths
 from captionist.project.layout import run_tool
@@ -41,7 +40,7 @@ def fetch(project: Path, run: str, path: Path, target: Path) -> None:
             f"{run!r} is no file, experiment or revision. `dvc exp list -A` names the experiments."
         ) from error
     except Exception as error:  # What is missing from the cache shows as errors of several of DVC's packages.
-        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        if is_disk_full(error):
             raise
         raise CaptionistError(
             f"{run} has no {path} here. Does it hold a finished run? If that ran elsewhere, `dvc fetch -A` brings "

@@ -21,6 +21,8 @@ augmentation:
   views: 0
   flip: true
 model:
+  pretrained: false
+  rank: 16
   architecture: attention-lstm
   units: 256
   layers: 2

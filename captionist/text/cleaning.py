@@ -5,6 +5,7 @@ parted by spaces. `words` keep their spelling, `lemmas` pair up with them, and `
 model learns to write.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TypedDict
@@ -22,6 +23,9 @@ NLTK_LANGUAGES = {
 UNSPACED_LANGUAGES = {
     "zh": "Chinese", "yue": "Cantonese", "ja": "Japanese", "th": "Thai", "lo": "Lao", "km": "Khmer", "my": "Burmese",
 }  # fmt: skip
+
+# Some data sets come already split into tokens, as in `a dog 's ball .`
+_LOOSE_MARK = re.compile(r" (?=(?:[.,!?;]|'s|n't)(?: |$))")
 
 Lemmatizer = Callable[[Iterable[list[str]]], Iterator[list[str]]]
 
@@ -46,6 +50,14 @@ def clean_captions(
         target = " ".join(token for word, token in pairs if fold(word) not in dropped)
         cleaned[image].append({"words": text, "lemmas": " ".join(lemmas), "target": target})
     return cleaned
+
+
+def as_written(captions: Mapping[str, Sequence[str]]) -> dict[str, list[Cleaned]]:
+    """For a pretrained model, which learns captions with all their capitals and punctuation, and needs no lemmas."""
+    return {
+        image: [{"words": text, "lemmas": "", "target": _LOOSE_MARK.sub("", text)} for text in texts]
+        for image, texts in captions.items()
+    }
 
 
 def lemmatizer(language: str, spacy_model: str | None, needed: bool = False) -> Lemmatizer:

@@ -5,7 +5,6 @@
 `capital`, whether most start with one. Format 1 has no `capital`, and always wrote one.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -14,10 +13,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from captionist.errors import CaptionistError
 from captionist.storage.files import read_json, write_json
+from captionist.text.lengths import length_limit, length_report
 from captionist.text.tokenizer import END, UNKNOWN
 from captionist.text.words import COMMA, STOP, fold, join_words, written_words
 
@@ -77,9 +75,7 @@ def build_tokenizer(targets: Sequence[str], min_count: int | str, max_words: int
         raise CaptionistError(
             f"No word occurs {min_count} times in the training captions. Lower text.min_count, or keep stop words."
         )
-    if not isinstance(max_words, int):  # Only captions that are far longer than the rest get cut.
-        lengths = [len(folded(target)) for target in targets]
-        max_words = min(max(lengths), math.ceil(1.5 * max(1, np.percentile(lengths, 99))))
+    max_words = length_limit([len(folded(target)) for target in targets], max_words)
     spellings = _usual_spellings(targets)
     texts = [target.split() for target in targets if target]
     ended = sum(fold(words[-1]) == STOP for words in texts)
@@ -124,12 +120,8 @@ def vocabulary_report(tokenizer: WordTokenizer, train: Sequence[str], val: Seque
         words = [word for target in targets for word in folded(target)]
         return round(100 * sum(word not in tokenizer.ids for word in words) / max(1, len(words)), 2)
 
-    lengths = np.array([len(folded(target)) for target in train])
     return {
         "size": len(tokenizer.words),
-        "max_words": tokenizer.max_words,
-        "mean_words": round(float(lengths.mean()), 2),
-        "longest": int(lengths.max()),
-        "captions_cut": int((lengths > tokenizer.max_words).sum()),
+        **length_report([len(folded(target)) for target in train], tokenizer.max_words),
         "unknown_percent": {"train": unknown(train), "val": unknown(val)},
     }

@@ -8,7 +8,8 @@ import numpy as np
 
 from captionist.compute.framework import to_litert
 from captionist.decoder.architectures import build_decoder
-from captionist.decoder.base import Decoder, DecoderConfig
+from captionist.decoder.base import Decoder
+from captionist.decoder.config import DecoderConfig
 from captionist.model.folder import Decoders, graph_paths
 from captionist.training.data import Examples
 from captionist.vision.encoders import EncoderRecord

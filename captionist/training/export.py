@@ -1,27 +1,31 @@
 """Writes a trained run as a model folder, which needs nothing else and no TensorFlow."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from captionist.decoder.config import DecoderConfig
+from captionist.language_model.conversion import converted_language_model
 from captionist.model import folder as layout
 from captionist.model.folder import Decoders, Decoding, Manifest, write_manifest
+from captionist.model.saved_language_model import ARCHITECTURE, FEATURES
 from captionist.search.mbr import scored_words
 from captionist.search.neighbours import write_neighbour_index
 from captionist.storage.files import atomic
 from captionist.storage.store import Store
 from captionist.text.tokenizer import Tokenizer
-from captionist.training.checkpoints import Checkpoint
+from captionist.training.run_folder import LoraConfig, Run
+from captionist.vision.encoders import EncoderRecord
 
 
 def export_model(
     output: Path,
-    members: Sequence[Checkpoint],
-    write_decoders: Callable[[Path, Sequence[list[np.ndarray]]], Decoders],
+    run: Run,
     criteria: Sequence[str],
+    encoder: EncoderRecord,
     converted_encoder: Path,
     tokenizer: Tokenizer,
     decoding: Decoding,
@@ -39,7 +43,7 @@ def export_model(
     def write(folder: Path, criterion: str) -> None:
         shutil.copytree(converted_encoder, folder / layout.ENCODER)
         tokenizer.save(folder / layout.TOKENIZER)
-        decoders = write_decoders(folder, [member.weights[criterion] for member in members])
+        decoders = _write_decoders(run.config, encoder, folder, [member.weights[criterion] for member in run.members])
 
         def read_features(index: int) -> np.ndarray:
             return features.read(decoders.features[0], images[index])
@@ -56,3 +60,22 @@ def export_model(
         write(partial, criteria[0])
         for criterion in criteria[1:]:
             write(partial / layout.CHECKPOINTS / criterion, criterion)
+
+
+def _write_decoders(
+    config: DecoderConfig | LoraConfig, encoder: EncoderRecord, folder: Path, members: Sequence[list[np.ndarray]]
+) -> Decoders:
+    if isinstance(config, LoraConfig):
+        return write_language_model(encoder, folder, members if config.rank else [])
+    from captionist.training.decoders import write_decoders  # Only this kind needs TensorFlow here.
+
+    return write_decoders(config, encoder, folder, members)
+
+
+def write_language_model(encoder: EncoderRecord, folder: Path, members: Sequence[list[np.ndarray]]) -> Decoders:
+    """Add the frozen language model to a model folder, with each member's adapters. It is untuned if there are none."""
+    shutil.copytree(converted_language_model(encoder), folder / layout.LANGUAGE_MODEL)
+    for member, adapters in enumerate(members):
+        layout.adapters_path(folder, member).parent.mkdir(exist_ok=True)
+        np.savez(layout.adapters_path(folder, member), *adapters)
+    return Decoders(ARCHITECTURE, list(FEATURES), contexts=0, attends=False, members=len(members))

@@ -4,6 +4,7 @@ All randomness follows from the seed and the step's number, so a run that resume
 whole epoch ends exactly as an unbroken one.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,6 +58,9 @@ def fit(
     The epochs in `start`, from an earlier stage, may also be the best.
     """
     state, model = start or Checkpoint(), trainer.model
+    if not config.epochs:  # The model is only scored, so it has no training loss.
+        untrained = {"epoch": 0, "loss": math.nan, "accuracy": math.nan, "learning_rate": 0, **validate(trainer)}
+        return Checkpoint([untrained], dict.fromkeys(config.keep, model.get_weights()))
     given = len(state.history)
     with suppress(CaptionistError):  # With no state, or a damaged one, training starts over.
         state = Checkpoint.load(resume)

@@ -1,19 +1,13 @@
-"""Trains the decoders of one run, and keeps them.
-
-A run is a folder: `blueprint.json` (see `decoder.base.DecoderConfig`), and a checkpoint for each member
-of the ensemble, `0.h5`, `1.h5`, …, with its best weights by each kept criterion.
-"""
+"""Trains each member of an ensemble, by teacher forcing and then self-critically."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from captionist.compute.framework import keras
-from captionist.decoder.base import DecoderConfig
 from captionist.errors import say
-from captionist.storage.files import read_json, write_json
 from captionist.training.checkpoints import Checkpoint
 from captionist.training.hardware import choose_strategy
 from captionist.training.inputs import TrainingData
@@ -22,22 +16,6 @@ from captionist.training.objectives import self_critical, teacher_forcing
 from captionist.training.optimisers import OptimiserConfig
 from captionist.training.trainable import Trainable
 from captionist.training.trainer import Trainer
-
-
-@dataclass(frozen=True)
-class Run:
-    config: DecoderConfig
-    members: Sequence[Checkpoint]
-
-    def save(self, folder: Path) -> None:
-        for index, member in enumerate(self.members):
-            member.save(folder / f"{index}.h5")
-        write_json(folder / "blueprint.json", asdict(self.config))
-
-    @classmethod
-    def load(cls, folder: Path) -> "Run":
-        members = [Checkpoint.load(folder / f"{index}.h5") for index in range(len(list(folder.glob("*.h5"))))]
-        return cls(DecoderConfig(**read_json(folder / "blueprint.json")), members)
 
 
 def train(

@@ -6,43 +6,22 @@ A converted encoder is a folder: `00.tflite`, `01.tflite`, … run in order, and
 The normalisation of pixels is inside the first part, so it cannot drift from the weights.
 """
 
-import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
-from captionist.cache.downloads import user_cache
-from captionist.cache.entries import entry, keep_newest
+from captionist.cache.conversions import converted_once
 from captionist.cache.keys import cache_key
 from captionist.compute.threads import progress
-from captionist.storage.files import atomic, file_digest, read_json, write_json
+from captionist.storage.files import file_digest, write_json
 from captionist.vision.encoders import EncoderRecord
 from captionist.vision.weights import unpinned_files
-
-KEPT = 12  # Converted encoders, of about 100 MB each.
 
 
 def converted(record: EncoderRecord) -> Path:
     """The folder that holds `record` converted. It is made if it is missing or damaged."""
     key = cache_key(__name__, replace(record, weights=None), files=unpinned_files(record))
-    folder = entry(user_cache() / "encoders", key)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not _is_whole(folder):
-            shutil.rmtree(folder, ignore_errors=True)
-            with atomic(folder) as partial:
-                _convert(record, partial)
-    keep_newest(folder, KEPT)
-    return folder
-
-
-def _is_whole(folder: Path) -> bool:
-    try:
-        parts = read_json(folder / "encoder.json")["parts"]
-        return all(file_digest(folder / name) == checksum for name, checksum in parts.items())
-    except (OSError, ValueError, KeyError):
-        return False
+    return converted_once(key, partial(_convert, record))
 
 
 def _convert(record: EncoderRecord, folder: Path) -> None:

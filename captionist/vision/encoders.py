@@ -37,6 +37,14 @@ ENCODERS = {
             size=224, patch=16, mean=HALF, std=HALF, precision="int8",
         ),
         EncoderRecord(
+            "smolvlm-256m", "hf://HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+            "Apache-2.0", size=512, patch=16, mean=HALF, std=HALF, precision="int8",
+        ),
+        EncoderRecord(
+            "smolvlm-500m", "hf://HuggingFaceTB/SmolVLM-500M-Instruct", "753c1752602b5e739af7a7fa6947a635051897a3",
+            "Apache-2.0", size=512, patch=16, mean=HALF, std=HALF, precision="int8",
+        ),
+        EncoderRecord(
             "resnet50", "hf://timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", "Apache-2.0",
             size=224, mean=IMAGENET_MEAN, std=IMAGENET_STD,
         ),

@@ -23,7 +23,8 @@ Head = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 def build_parts(record: EncoderRecord) -> tuple[list[keras.Model], list[keras.Model]]:
     """The frozen parts, and the parts above them that are to be fine-tuned."""
-    build = {"siglip": _siglip, "xception": _xception}.get(record.name, _keras_hub)
+    builders = {"siglip": _siglip, "smolvlm-256m": _smolvlm, "smolvlm-500m": _smolvlm, "xception": _xception}
+    build = builders.get(record.name, _keras_hub)
     size, scale, offset = preprocessing(record)
     with loading(record):
         blocks, head = build(record, size)
@@ -45,6 +46,11 @@ def build_parts(record: EncoderRecord) -> tuple[list[keras.Model], list[keras.Mo
 def _siglip(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:
     weights = siglip.Checkpoint(weights_file(record, "*.safetensors"))
     return list(siglip.blocks(weights, size)), lambda tokens: siglip.head(weights, tokens)
+
+
+def _smolvlm(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:
+    weights = siglip.Checkpoint(weights_file(record, "*.safetensors"), "model.vision_model")
+    return list(siglip.blocks(weights, size)), lambda tokens: siglip.connector(weights, tokens)
 
 
 def _xception(record: EncoderRecord, size: int) -> tuple[list[keras.Model], Head]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from captionist.cache.downloads import download
-from captionist.errors import CaptionistError
+from captionist.cache.hub import download_model
+from captionist.errors import CaptionistError, is_disk_full
 from captionist.storage.files import read_json
 from captionist.vision.encoders import HUB, EncoderRecord
 
 USUAL_SIZE = 224  # For a preset that names no size.
-HUB_FILES = ["*.json", "model*.safetensors", "model*.weights.h5"]
 
 
 class Preprocessing(NamedTuple):
@@ -30,10 +30,13 @@ def loading(record: EncoderRecord) -> Iterator[None]:
     except CaptionistError:
         raise
     except Exception as error:
+        if is_disk_full(error):
+            raise
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise CaptionistError(
             f"The weights of {record.name} could not be loaded from {record.weights or record.source} ({cause}). "
-            "Check the name, encoder.size and the network, or set encoder.weights to a local copy."
+            "Check the network and try again. In a project, check encoder.name and encoder.size too, or set "
+            "encoder.weights to a local copy."
         ) from error
 
 
@@ -42,11 +45,8 @@ def locate_weights(record: EncoderRecord) -> Path:
     if record.weights:
         return record.weights
     if record.source.startswith(HUB):
-        from huggingface_hub import snapshot_download
-
         with loading(record):
-            repository = record.source.removeprefix(HUB)
-            return Path(snapshot_download(repository, revision=record.revision, allow_patterns=HUB_FILES))
+            return download_model(record.source.removeprefix(HUB), record.revision)
     return download(record.source, record.revision) if record.revision else Path(record.source)
 
 

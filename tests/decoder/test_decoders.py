@@ -3,7 +3,7 @@ import pytest
 
 from captionist.compute.framework import keras, ops, tf
 from captionist.decoder.architectures import ARCHITECTURES, build_decoder
-from captionist.decoder.base import DecoderConfig
+from captionist.decoder.config import DecoderConfig
 from captionist.decoder.embedding import TokenEmbedding
 from captionist.decoder.packing import pack
 from captionist.decoder.recurrence import packed_lstm

@@ -17,7 +17,7 @@ from captionist.storage.files import read_json
 from captionist.storage.store import Store
 from captionist.training.decoders import new_decoder
 from captionist.training.optimisers import OptimiserConfig
-from captionist.training.runs import Run
+from captionist.training.run_folder import Run
 from captionist.training.trainer import Trainer
 from captionist.vision.encoders import find_encoder
 

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from helpers import ROOT, photo, python, write_files
 
+from captionist.cache.conversions import KEPT
 from captionist.cache.entries import entries, entry
 from captionist.cache.scratch import always_compute, scratch
 from captionist.compute.cluster import Executor, executor
@@ -22,7 +23,7 @@ from captionist.images.loading import load_pixels
 from captionist.pipeline import paths
 from captionist.storage.files import digest, file_digest
 from captionist.storage.store import Store
-from captionist.vision.conversion import KEPT, converted
+from captionist.vision.conversion import converted
 from captionist.vision.encoders import ENCODERS, IMAGENET_MEAN, IMAGENET_STD, find_encoder
 from captionist.vision.extraction import extract_features
 from captionist.vision.resizing import resize_images

@@ -1,0 +1,115 @@
+"""Fine-tunes the language model with LoRA.
+
+The adapters act on the caption's tokens alone. The keys and values of the image and the prompt therefore never
+change: they are computed once, by the very model that is exported, and no gradient flows through them.
+"""
+
+import hashlib
+from functools import partial
+
+import numpy as np
+
+from captionist.compute.framework import Tensor, keras, ops, tf
+from captionist.compute.threads import thread_map
+from captionist.decoder.dropout import Dropout
+from captionist.decoder.output_layer import OutputLayer
+from captionist.decoder.packing import Batch
+from captionist.language_model import llama
+from captionist.language_model.checkpoint import BlockWeights, LanguageCheckpoint
+from captionist.language_model.conversion import converted_language_model
+from captionist.model.attention_layout import AttentionLayout, attention_layout
+from captionist.model.saved_language_model import FEATURES, SavedLanguageModel
+from captionist.search.steps import NEVER, Arrays, Begin
+from captionist.vision.encoders import EncoderRecord
+
+PROMPT_CACHE_BYTES = 2**30  # About 600 images of the 256M model. The prompts of any others are read in each epoch.
+
+
+class LoraModel:
+    """A model that can be trained. Its weights are the adapters, each stacked over the layers."""
+
+    feature_names = FEATURES
+    validation_batch_size = 16
+
+    def __init__(self, record: EncoderRecord, rank: int, precision: str = "float32") -> None:
+        self._saved, checkpoint = SavedLanguageModel(converted_language_model(record)), LanguageCheckpoint(record)
+        self.config = config = checkpoint.config
+        self._blocks = [
+            BlockWeights(*(_frozen(array, precision) for array in checkpoint.block(layer)))
+            for layer in range(config.layers)
+        ]
+        self._norm, self._table = (_frozen(array, precision) for array in checkpoint.head())
+        self.adapters = [
+            _new_adapter((config.layers, *shape), up=index % 2 == 1)
+            for index, shape in enumerate(config.adapter_shapes(rank))
+        ]
+        self._rank, self._prompts = rank, _PromptCache(self._saved)
+
+    def inputs(self, batch: Batch) -> tuple[np.ndarray, AttentionLayout, np.ndarray]:
+        rows, cache = batch.rows, np.concatenate(self._prompts.read(batch.features[0]), axis=1)
+        captions = np.arange(len(rows.tokens)) - (batch.sizes.cumsum() - batch.sizes)[rows.positions]
+        prompt = np.ones((len(rows.tokens), cache.shape[2]), bool)
+        layout, _ = attention_layout(self.config, rows.owners, captions, rows.positions + cache.shape[2], prompt)
+        return self._saved.embed(rows.tokens), layout, cache
+
+    def input_specs(self) -> tuple[Tensor, AttentionLayout, Tensor]:
+        config = self.config
+        cache = tf.TensorSpec([2 * config.layers, None, None, config.head_width], "float16")
+        return tf.TensorSpec([None, config.width]), llama.layout_specs(config), cache
+
+    def teacher_forced(self, inputs: tuple[Tensor, AttentionLayout, Tensor], drop: Dropout) -> Tensor:
+        x, layout, cache = inputs
+        cached = iter(ops.cast(array, "float32") for array in ops.unstack(cache))
+        by_layer = zip(*(ops.unstack(adapter.value) for adapter in self.adapters), strict=True)
+        for weights, adapters in zip(self._blocks, by_layer, strict=True):
+            x, _, _ = llama.block(self.config, weights, adapters, x, layout, next(cached), next(cached))
+        return ops.cast(llama.rms_norm(x, self._norm, self.config.epsilon), self._table.dtype)
+
+    def output_layer(self) -> OutputLayer:
+        bias = np.zeros(self._table.shape[0], np.float32)
+        bias[self.config.banned] = NEVER
+        return OutputLayer(tf.convert_to_tensor(self._table), tf.constant(bias))
+
+    def weight_roles(self) -> list[tuple[keras.Variable, str]]:
+        return [(adapter, "hidden") for adapter in self.adapters]
+
+    def get_weights(self) -> list[np.ndarray]:
+        return [adapter.numpy() for adapter in self.adapters]
+
+    def set_weights(self, weights: list[np.ndarray]) -> None:
+        for adapter, array in zip(self.adapters, weights, strict=True):
+            adapter.assign(array)
+
+    def begin(self, features: Arrays) -> Begin:
+        return partial(self._saved.search, self._prompts.read(features[0]), self.get_weights() if self._rank else None)
+
+
+def _frozen(array: np.ndarray, precision: str) -> Tensor:
+    return tf.Variable(tf.cast(array, precision if array.ndim == 2 else "float32"), trainable=False)
+
+
+def _new_adapter(shape: tuple[int, ...], up: bool) -> keras.Variable:
+    """The matrices that go back up start at zero, so that training starts from the pretrained model."""
+    return keras.Variable(
+        np.zeros(shape) if up else keras.random.normal(shape, stddev=shape[-1] ** -0.5), dtype="float32"
+    )
+
+
+class _PromptCache:
+    """Each image's keys and values after the prompt, kept for as many images as fit."""
+
+    def __init__(self, model: SavedLanguageModel) -> None:
+        self._model = model
+        self._kept: dict[bytes, np.ndarray] = {}
+
+    def read(self, images: np.ndarray) -> list[np.ndarray]:
+        return list(thread_map(self._read_one, images))
+
+    def _read_one(self, image_tokens: np.ndarray) -> np.ndarray:
+        key = hashlib.sha256(image_tokens.tobytes()).digest()
+        if key in self._kept:
+            return self._kept[key]
+        cache = self._model.prefill(image_tokens)
+        if len(self._kept) * cache.nbytes < PROMPT_CACHE_BYTES:
+            self._kept[key] = cache
+        return cache

@@ -1,0 +1,80 @@
+"""Chooses between the two kinds of model for a data set. `docs/recipes.md` has the measurements behind the rule."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from captionist.errors import CaptionistError
+from captionist.images.folders import is_image, list_files
+from captionist.readers.discovery import read_sources
+from captionist.readers.image_names import ImageIndex
+from captionist.readers.matching import match
+from captionist.readers.records import Hints
+from captionist.scoring.treebank import treebank_tokens
+from captionist.splits.given import given_splits
+from captionist.text.cleaning import NLTK_LANGUAGES, stop_words
+
+MOST_IMAGES = 5000  # Fine-tuning on more would take a laptop over an hour.
+FORMULAIC = 0.5  # From this share of recurring phrases on, the LSTM has seen enough of the captions' language.
+SAMPLE = 500  # Captions that are enough to tell their language.
+
+
+class Choice(NamedTuple):
+    recipe: str
+    reason: str
+
+
+def choose_recipe(data: Path, language: str) -> Choice:
+    if language != "en":
+        return Choice("default", "the pretrained model knows only English")
+    try:
+        captions = _training_captions(data)
+    except CaptionistError:
+        captions = []
+    if not captions:
+        return Choice("default", "the captions cannot be read yet; `captionist check` on their folder says why")
+    if len(captions) > MOST_IMAGES:
+        return Choice("default", f"{len(captions):,} images are enough to train an LSTM, which is much quicker")
+    if (share := recurring_share(captions)) >= FORMULAIC:
+        return Choice("default", f"an LSTM soon learns captions that repeat {share:.0%} of their phrases")
+    if not looks_english([texts[0] for texts in captions[:: len(captions) // SAMPLE + 1]]):
+        return Choice("default", "the captions do not look English, which is all that the pretrained model knows")
+    return Choice(
+        "pretrained", f"{sum(map(len, captions)):,} varied captions are too few to teach an LSTM the language"
+    )
+
+
+def _training_captions(data: Path) -> list[list[str]]:
+    """The captions of each image that is not held out. No image is opened."""
+    files = list_files(data)
+    index = ImageIndex(filter(is_image, files))
+    matched = match(read_sources(data, files, index, Hints()), index)
+    given, _ = given_splits(matched, index.paths, Hints())
+    return [texts for image, texts in sorted(matched.captions.items()) if not given or given.get(image) == {"train"}]
+
+
+def recurring_share(captions: Sequence[Sequence[str]]) -> float:
+    """The share of the captions' three-word phrases that another image's captions have too.
+
+    A caption's start and end count as words.
+    """
+    phrases = []
+    for texts in captions:
+        sentences = [["", *treebank_tokens(text), ""] for text in texts]
+        phrases.append([each for words in sentences for each in zip(words, words[1:], words[2:], strict=False)])
+    images = Counter(phrase for own in phrases for phrase in set(own))
+    return sum(images[phrase] > 1 for own in phrases for phrase in own) / max(1, sum(map(len, phrases)))
+
+
+def looks_english(captions: Sequence[str]) -> bool:
+    """False if most words are in another script, or if another language's stop words are much commoner."""
+    words = [word for caption in captions for word in treebank_tokens(caption)]
+    if 2 * sum(word.isascii() for word in words) < len(words):
+        return False
+
+    def stop_word_share(language: str) -> float:
+        known = stop_words("spacy", language)
+        return sum(word in known for word in words) / max(1, len(words))
+
+    return max(map(stop_word_share, NLTK_LANGUAGES)) < stop_word_share("en") + 0.1
