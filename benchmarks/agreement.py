@@ -1,11 +1,17 @@
-"""How closely SmolVLM's tower, connector and language model here agree with transformers'."""
+"""How closely SmolVLM's tower, connector and language model here agree with transformers'.
 
+`python -m benchmarks.agreement PEERS OUTPUT.npz` stores transformers' outputs for the tiny model, for the tests.
+"""
+
+import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import Row, Setting
+from benchmarks.tiny_smolvlm import IMAGE_SIZE, tiny_smolvlm
 from captionist.images.loading import load_pixels
 from captionist.language_model.checkpoint import INSTRUCTION, read_tokenizer
 from captionist.language_model.conversion import converted_language_model
@@ -55,3 +61,11 @@ def agreement(record: EncoderRecord, pixels: np.ndarray, theirs: Mapping[str, np
     expected = np.exp(logits - logits.max(axis=1, keepdims=True)) * (scores > NEVER / 2)
     expected /= expected.sum(axis=1, keepdims=True)
     return float(cosines.mean()), float(np.abs(np.exp(scores) - expected).sum(axis=1).mean() / 2)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        setting = Setting(Path(), Path(sys.argv[1]), Path(scratch))
+        noise = np.random.default_rng(0).integers(0, 256, (IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
+        outputs = transformers_outputs(setting, tiny_smolvlm(setting.scratch / "model"), noise)
+    np.savez(sys.argv[2], allow_pickle=False, pixels=noise, **outputs)

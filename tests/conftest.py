@@ -31,6 +31,13 @@ def encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def smolvlm(tmp_path_factory):
+    from benchmarks.tiny_smolvlm import tiny_smolvlm
+
+    return tiny_smolvlm(tmp_path_factory.mktemp("smolvlm"))
+
+
+@pytest.fixture(scope="session")
 def colours(tmp_path_factory):
     return colour_set(tmp_path_factory.mktemp("colours"))
 
@@ -45,5 +52,5 @@ def trained(tmp_path_factory, colours, encoder):
 def pytest_collection_modifyitems(items):
     """A test that needs an encoder converts or trains a network, so it is slow."""
     for item in items:
-        if "encoder" in item.fixturenames:
+        if {"encoder", "smolvlm"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import random
 import runpy
@@ -12,9 +13,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from helpers import ROOT, colour_set, new_project, python, run, run_stages, write_files
 from PIL import Image
 
+from captionist.pipeline import paths
 from captionist.project.settings import set_params
+from captionist.storage.files import read_json
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared/data"
@@ -107,3 +111,18 @@ def outputs(stage):
 def contents(folder):
     """The bytes of each file below a folder."""
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+IN_A_NEW_PROCESS = """
+import json, sys
+from captionist import Captioner
+print(json.dumps([each.text for each in Captioner.load("model").caption({images})]))
+assert "tensorflow" not in sys.modules
+"""
+
+
+def assert_stage_and_new_process_agree(project, data):
+    predictions = read_json(project / paths.PREDICTIONS)
+    code = IN_A_NEW_PROCESS.format(images=[str(data / row["image"]) for row in predictions])
+    assert json.loads(python(code, project).stdout) == [row["caption"] for row in predictions]
+    return predictions

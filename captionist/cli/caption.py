@@ -47,8 +47,8 @@ def caption_files(
 
     captioner, broken = Captioner.load(model, one_at_a_time=len(images) == 1), 0
     if heatmaps and not captioner.attends:
-        raise CaptionistError(f"The model in {model} has no attention, so it has no heat maps. The default recipe has.")
-    if (project := find_project(model)) and project == find_project():
+        raise CaptionistError(f"The model {model} has no heat maps. One from the default recipe has.")
+    if model.is_dir() and (project := find_project(model)) and project == find_project():
         say_if_code_differs(project, "captionist.model.captioner", "caption")
     if best > (width := beam_width or captioner.beam_width):
         say(f"Each first caption is from a beam of {width}. A wider beam adds the others, which may score higher.")

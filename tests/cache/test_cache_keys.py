@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, photo
 
-from captionist.cache import keys, scratch
+from benchmarks.tiny_smolvlm import tiny_smolvlm
+from captionist.cache import conversions, keys, scratch
+from captionist.language_model.conversion import converted_language_model
 from captionist.pipeline import paths
 from captionist.project.settings import set_params
 from captionist.splits.fingerprints import fingerprints
@@ -52,6 +54,7 @@ class Case:
         self.preset = shutil.copytree(encoder.removeprefix("keras-hub:"), project / "data/preset")
         set_params(project, {"epochs": 1, "encoder.weights": "data/preset"})
         (project / paths.PRESET_LINK).unlink(), (project / paths.PRESET_LINK).touch()
+        self.smolvlm = tiny_smolvlm(project / "data/smolvlm")
         self.draw(0)
 
     def draw(self, seed):
@@ -83,8 +86,16 @@ class Case:
         extract_features(self.record(), Store(self.project / "pixels.h5"), self.project / "out.h5", self.get_or_compute)
 
     def encoders(self):
-        self._watch_entries(conversion)
+        self._watch_entries(conversions)
         conversion.converted(self.record())
+
+    def language_models(self):
+        self._watch_entries(conversions)
+        converted_language_model(find_encoder("smolvlm-256m", precision=self.precision, weights=self.smolvlm))
+
+    def change_language_model(self):
+        file = self.smolvlm / "config.json"
+        file.write_text(file.read_text().replace("100000", "10000"))
 
     def unfinished(self):
         self._watch_entries(scratch)
@@ -113,11 +124,12 @@ CHANGES = {
         lambda case: setattr(case, "size", 48),
         lambda case: setattr(case, "precision", "int8"),
     ],
+    "language_models": [Case.change_language_model, lambda case: setattr(case, "precision", "float32")],
     "unfinished": [other_embeddings, Case.change_weights, lambda case: set_params(case.project, {"model.dropout": 0})],
 }
 
 
-@pytest.mark.parametrize("cache", [*scratch.KINDS, "encoders", "unfinished"])
+@pytest.mark.parametrize("cache", [*scratch.KINDS, "encoders", "language_models", "unfinished"])
 def test_a_key_covers_all_that_decides_its_value(cache, trained, encoder, tmp_path, monkeypatch):
     case = Case(shutil.copytree(trained, tmp_path / "p", symlinks=True), encoder, monkeypatch)
     monkeypatch.setattr(keys, "ROOT", case.project)

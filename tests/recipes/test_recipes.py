@@ -1,9 +1,8 @@
-import json
 from dataclasses import replace
 
 import pytest
 import yaml
-from helpers import ROOT, colour_set, new_project, python, run, run_stages, write_files
+from helpers import ROOT, assert_stage_and_new_process_agree, colour_set, new_project, run, run_stages, write_files
 
 from captionist import Captioner
 from captionist.decoder.packing import pack
@@ -20,20 +19,6 @@ from captionist.training.optimisers import OptimiserConfig
 from captionist.training.run_folder import Run
 from captionist.training.trainer import Trainer
 from captionist.vision.encoders import find_encoder
-
-IN_A_NEW_PROCESS = """
-import json, sys
-from captionist import Captioner
-print(json.dumps([each.text for each in Captioner.load("model").caption({images})]))
-assert "tensorflow" not in sys.modules
-"""
-
-
-def assert_stage_and_new_process_agree(project, data):
-    predictions = read_json(project / paths.PREDICTIONS)
-    code = IN_A_NEW_PROCESS.format(images=[str(data / row["image"]) for row in predictions])
-    assert json.loads(python(code, project).stdout) == [row["caption"] for row in predictions]
-    return predictions
 
 
 def assert_steps_equal_teacher_forcing(project):
@@ -56,7 +41,7 @@ def assert_steps_equal_teacher_forcing(project):
     )
 
 
-@pytest.mark.parametrize("recipe", recipe_summaries())
+@pytest.mark.parametrize("recipe", [name for name in recipe_summaries() if not recipe_values(name)["model.pretrained"]])
 def test_each_recipe_trains_saves_loads_and_captions(tmp_path, colours, encoder, recipe):
     params = {"epochs": 5, "batch_size": 8, "model.members": min(2, recipe_values(recipe)["model.members"])}
     project = new_project(tmp_path / "p", colours, encoder, recipe, params)

@@ -97,12 +97,12 @@ def test_a_damaged_conversion_is_made_again(encoder):
 
 
 def test_only_the_last_used_conversions_are_kept(encoder):
-    used = converted(find_encoder(encoder, 32))
+    used = converted(find_encoder(encoder, 32)).parent
     old = [used.parent / "mine", *(entry(used.parent, digest(number)) for number in range(20))]
     for age, folder in enumerate(old):
         folder.mkdir()
         os.utime(folder, (age, age))
-    assert converted(find_encoder(encoder, 32)) == used
+    assert converted(find_encoder(encoder, 32)).parent == used
     assert [folder.exists() for folder in (used, old[-1], old[1], old[0])] == [True, True, False, True]
     assert len(entries(used.parent)) == KEPT
 
