@@ -6,7 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import captioning, features, pipeline, reading, scale, scoring, streaming, training
+from benchmarks import (
+    agreement,
+    captioning,
+    features,
+    pipeline,
+    pretrained,
+    reading,
+    scale,
+    scoring,
+    streaming,
+    training,
+)
 from benchmarks.measure import Setting
 
 BENCHMARKS = {
@@ -21,6 +32,8 @@ BENCHMARKS = {
     "scale": scale.run,
     "growth": scale.growth,
     "cold": pipeline.cold,
+    "pretrained": pretrained.run,
+    "agreement": agreement.run,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

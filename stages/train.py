@@ -68,7 +68,7 @@ def main(params: Params) -> None:
     history = run.members[0].history
     write_text(paths.HISTORY, pd.DataFrame(history).to_csv(index=False, lineterminator="\n"))
     best = history[best_epoch(history, training.select_by)]
-    summary = {"epochs_run": len(history), "best_epoch": best["epoch"], "val_loss": best["val_loss"]}
+    summary = {"epochs_run": history[-1]["epoch"], "best_epoch": best["epoch"], "val_loss": best["val_loss"]}
     write_json(paths.TRAINING_METRICS, summary | {"precision": precision})
 
 

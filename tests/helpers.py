@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from helpers import ROOT, colour_set, new_project, python, run, run_stages, write_files
 from PIL import Image
 
 from captionist.pipeline import paths
