@@ -31,6 +31,7 @@ def run(setting: Setting) -> Iterator[Row]:
     with chdir(setting.project):
         params, trained = load_params(), Run.load(paths.TRAINED)
         data = TrainingData.load(WordTokenizer.load(paths.TOKENIZER))
+    assert isinstance(trained.config, DecoderConfig), "This benchmark is of the LSTM."
     examples, precision = data.examples, choose_precision(params.training.precision)
     decoder = new_decoder(trained.config, find_encoder(**dict(params.encoder)), precision)
     decoder.set_weights(trained.members[0].weights[params.training.select_by])

@@ -76,7 +76,7 @@ class LanguageCheckpoint:
 
 def _config(stored: dict[str, Any], tokenizer: SubwordTokenizer) -> LanguageModelConfig:
     special, text = tokenizer.special_ids, tokenizer.ids_of
-    *after_image, last = [special[AROUND_IMAGE], *text(INSTRUCTION), special[END_OF_TURN], *text("\nAssistant:")]
+    rest = [special[AROUND_IMAGE], *text(INSTRUCTION), special[END_OF_TURN], *text("\nAssistant:")]
     return LanguageModelConfig(
         layers=stored["num_hidden_layers"],
         width=stored["hidden_size"],
@@ -87,8 +87,8 @@ def _config(stored: dict[str, Any], tokenizer: SubwordTokenizer) -> LanguageMode
         rotary_base=stored["rope_theta"],
         epsilon=stored["rms_norm_eps"],
         before_image=[special["<|im_start|>"], *text("User:"), special[AROUND_IMAGE], special["<global-img>"]],
-        after_image=after_image,
-        last_of_prompt=last,
+        after_image=rest[:-1],
+        last_of_prompt=rest[-1],
         banned=[index for index in range(stored["vocab_size"]) if index != END and not _is_plain(tokenizer, index)],
         full_stops=[
             index for index, piece in enumerate(tokenizer.texts) if piece.rstrip('")').endswith((".", "!", "?"))

@@ -46,7 +46,7 @@ def block(
     query = grouped(_rotated(query, layout) * size**-0.5, layout.query_slots)  # (groups, queries, size)
     keys = ops.concatenate([keys, grouped(_rotated(key, layout), layout.key_slots)], axis=1)  # (groups, keys, size)
     values = ops.concatenate([values, grouped(value, layout.key_slots)], axis=1)
-    attended = tf.matmul(tf.nn.softmax(tf.matmul(query, keys, transpose_b=True) + layout.mask), values)
+    attended = _softmax_mean(tf.matmul(query, keys, transpose_b=True) + layout.mask, values)
     attended = ops.reshape(grouped(attended, layout.places), (-1, heads * size))
     x = x + linear(attended, weights.attention_output, *adapters[2:4])
 
@@ -64,6 +64,18 @@ def layout_specs(config: LanguageModelConfig) -> AttentionLayout:
     angles, slots = tf.TensorSpec([None, 1, config.head_width]), tf.TensorSpec([None, None], "int32")
     places = tf.TensorSpec([None, config.heads], "int32")
     return AttentionLayout(angles, angles, slots, slots, places, tf.TensorSpec([None, None, None]))
+
+
+def _softmax_mean(scores: Tensor, values: Tensor) -> Tensor:
+    """The mean of `values`, weighted by the softmax of `scores`.
+
+    The weights are summed by a matrix product, which adds them in order. A masked key then changes no rounding,
+    wherever it stands, so an image gets the same caption in any batch.
+    """
+    weights = tf.exp(scores - tf.stop_gradient(tf.reduce_max(scores, axis=-1, keepdims=True)))
+    with_ones = tf.pad(values, [[0, 0], [0, 0], [0, 1]], constant_values=1)
+    weighted, total = tf.split(tf.matmul(weights, with_ones), [values.shape[-1], 1], axis=-1)
+    return weighted / total
 
 
 def _rotated(x: Tensor, layout: AttentionLayout) -> Tensor:

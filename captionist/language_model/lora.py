@@ -28,8 +28,8 @@ PROMPT_CACHE_BYTES = 2**30  # About 600 images of the 256M model. The prompts of
 class LoraModel:
     """A model that can be trained. Its weights are the adapters, each stacked over the layers."""
 
-    feature_names = FEATURES
-    validation_batch_size = 16
+    feature_names: tuple[str, ...] = FEATURES
+    validation_batch_size = 8
 
     def __init__(self, record: EncoderRecord, rank: int, precision: str = "float32") -> None:
         self._saved, checkpoint = SavedLanguageModel(converted_language_model(record)), LanguageCheckpoint(record)
@@ -59,10 +59,13 @@ class LoraModel:
 
     def teacher_forced(self, inputs: tuple[Tensor, AttentionLayout, Tensor], drop: Dropout) -> Tensor:
         x, layout, cache = inputs
+        block = tf.function(lambda *inputs: llama.block(self.config, *inputs)[0], autograph=False)  # It is traced once.
         cached = iter(ops.cast(array, "float32") for array in ops.unstack(cache))
         by_layer = zip(*(ops.unstack(adapter.value) for adapter in self.adapters), strict=True)
         for weights, adapters in zip(self._blocks, by_layer, strict=True):
-            x, _, _ = llama.block(self.config, weights, adapters, x, layout, next(cached), next(cached))
+            x = block(
+                BlockWeights(*map(tf.convert_to_tensor, weights)), adapters, x, layout, next(cached), next(cached)
+            )
         return ops.cast(llama.rms_norm(x, self._norm, self.config.epsilon), self._table.dtype)
 
     def output_layer(self) -> OutputLayer:

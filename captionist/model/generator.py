@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_BEAM_WIDTH = 100
 BATCH = 32
+LANGUAGE_MODEL_BATCH = 4  # More images in one search would save little time, and their caches are large.
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,10 @@ class Generator:
         width = self.manifest.decoding.beam_width if beam_width is None else beam_width
         if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
-        # A language model pads each image's beams to those of the others, which would change how its sums round.
-        if self._pretrained and max(width, best) > 1 and len(features[0]) > 1:
-            singles = ([array[row : row + 1] for array in features] for row in range(len(features[0])))
-            return list(thread_map(lambda single: self.generate(single, width, best)[0], singles))
+        if self._pretrained and len(features[0]) > LANGUAGE_MODEL_BATCH:
+            starts = range(0, len(features[0]), LANGUAGE_MODEL_BATCH)
+            parts = ([array[start : start + LANGUAGE_MODEL_BATCH] for array in features] for start in starts)
+            return list(chain.from_iterable(thread_map(lambda part: self.generate(part, width, best), parts)))
         members = [member.begin(features) for member in self.members]
         found = self._search(members, features, width)
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
@@ -79,11 +81,10 @@ class Generator:
         """Captions for images whose features were extracted before, on all cores."""
 
         def generate(start: int) -> list[Caption]:
-            return self.generate(
-                store.batch(self.manifest.features, images[start : start + BATCH]), attention=attention
-            )
+            return self.generate(store.batch(self.manifest.features, images[start : start + size]), attention=attention)
 
-        starts = range(0, len(images), BATCH)
+        size = LANGUAGE_MODEL_BATCH if self._pretrained else BATCH
+        starts = range(0, len(images), size)
         batches = progress(thread_map(generate, starts, min(CORES, 8)), "Captioning", len(starts))
         return [caption for batch in batches for caption in batch]
 

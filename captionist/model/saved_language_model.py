@@ -77,6 +77,9 @@ class SavedLanguageModel:
 
         def step(tokens: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             nonlocal cache, owners, position, visible
+            if len(tokens) == 1:  # LiteRT rounds the adapters' products for a lone row otherwise than for several.
+                scores, attention = step(tokens.repeat(2), parents.repeat(2))
+                return scores[:1], attention[:1]
             images, owners = np.unique(owners[parents], return_inverse=True)
             visible = visible[parents]
             if len(images) * heads < len(cache[0]):  # Some images are finished.

@@ -1,9 +1,11 @@
 """Scores an epoch on the validation split, by its loss and by the captions that it generates."""
 
+import threading
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from captionist.compute.threads import progress, thread_map
 from captionist.decoder.packing import pack
 from captionist.scoring.scores import References
 from captionist.search.beam import beam_search
@@ -26,19 +28,20 @@ class Validation:
         self._references = References([references[image] for image in self._images])
 
     def __call__(self, trainer: Trainer) -> dict[str, float]:
-        totals, captions, size = np.zeros(3), [], trainer.model.validation_batch_size
-        for start in range(0, len(self._images), size):
-            images = self._images[start : start + size]
-            features = self._examples.features.batch(trainer.model.feature_names, images)
-            totals += trainer.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))
-            found = beam_search(
-                trainer.model.begin(features)(),
-                len(images),
-                1,
-                self._tokenizer.max_words,
-                repeat_penalty=REPEAT_PENALTY,
-            )
-            captions += [self._tokenizer.decode(each[0].tokens) for each in found]
+        model, size, limit = trainer.model, trainer.model.validation_batch_size, self._tokenizer.max_words
+
+        def score(images: list[str]) -> tuple[np.ndarray, list[str]]:
+            features = self._examples.features.batch(model.feature_names, images)
+            found = beam_search(model.begin(features)(), len(images), 1, limit, repeat_penalty=REPEAT_PENALTY)
+            with measuring:
+                totals = trainer.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))
+            return totals, [self._tokenizer.decode(each[0].tokens) for each in found]
+
+        measuring = threading.Lock()  # One batch's logits are large, and their products use all cores.
+        batches = [self._images[start : start + size] for start in range(0, len(self._images), size)]
+        scored = list(progress(thread_map(score, batches, workers=2), "Validating", len(batches)))
+        totals = np.sum([totals for totals, _ in scored], axis=0, dtype=float)
+        captions = [caption for _, own in scored for caption in own]
         scores = {**loss_and_accuracy(totals), "cider": 0.0, **self._references.score(captions)}
         return {f"val_{name}": value for name, value in scores.items()}
 

@@ -12,6 +12,7 @@ from captionist import Captioner
 from captionist.decoder.packing import pack
 from captionist.language_model.checkpoint import read_tokenizer
 from captionist.language_model.lora import LoraModel
+from captionist.model.generator import Generator
 from captionist.pipeline import paths
 from captionist.project.settings import set_params
 from captionist.search.beam import beam_search
@@ -87,6 +88,13 @@ def test_an_image_gets_the_same_caption_alone_or_in_a_batch(tuned, beam_width):
     together = Captioner.load(tuned / "model").caption(images, beam_width=beam_width, best=2)
     alone = Captioner.load(tuned / "model", one_at_a_time=True)
     assert together == [alone.caption(image, beam_width=beam_width, best=2) for image in images]
+
+
+def test_an_images_scores_are_the_same_to_the_last_bit_in_any_batch(tuned):
+    generator, random = Generator(tuned / "model"), np.random.default_rng(0)
+    features = random.standard_normal((5, 4, 128)).astype(np.float16)
+    together = beam_search(generator.members[0].begin([features])(), 5, 6, 12)
+    assert together == [beam_search(generator.members[0].begin([each[None]])(), 1, 6, 12)[0] for each in features]
 
 
 def test_there_are_no_heat_maps(tuned, colours, tmp_path):
