@@ -32,7 +32,7 @@ def run(setting: Setting) -> Iterator[Row]:
     for times in (1, 10):
         data, project = setting.scratch / f"data{times}", setting.scratch / f"project{times}"
         _add(data, _generated(data, range(times * len(captions))), captions)
-        process(*CAPTIONIST, "init", project, "--data", data, cwd=setting.scratch)
+        process(*CAPTIONIST, "init", project, "--data", data, "--recipe", "default", cwd=setting.scratch)
         set_params(project, {**SMALL, "encoder.name": encoder, "data.val_share": 0.02, "data.test_share": 0.02})
         size, total = f"{times * len(captions):,} images", 0.0
         for stage in read_yaml(project / paths.PIPELINE)["stages"]:
@@ -48,7 +48,7 @@ def growth(setting: Setting) -> Iterator[Row]:
     captions = list(read_json(setting.project / paths.CAPTIONS).values())
     data.mkdir()
     _add(data, [Path(shutil.copy(image, data)) for image in setting.images()], captions)
-    process(*CAPTIONIST, "init", project, "--data", data, cwd=setting.scratch)
+    process(*CAPTIONIST, "init", project, "--data", data, "--recipe", "default", cwd=setting.scratch)
     set_params(
         project,
         {f"encoder.{key}": value for key, value in read_yaml(setting.project / paths.PARAMS)["encoder"].items()},

@@ -5,10 +5,14 @@ import re
 import shutil
 
 import pytest
-from helpers import STAGES, colour_set, contents, new_project, photo, python, run, run_stages
+import yaml
+from helpers import STAGES, colour_set, contents, new_project, photo, python, run, run_stages, write_files
 
+from captionist.cli.trials import try_recipes
+from captionist.errors import CaptionistError
 from captionist.pipeline import paths
-from captionist.project.settings import set_params
+from captionist.project import recipes
+from captionist.project.settings import flatten, set_params
 from captionist.storage.files import read_json
 
 pytestmark = pytest.mark.slow
@@ -67,6 +71,30 @@ def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
     manifests = [read_json(folder / "model.json") for folder in (tmp_path / "old", tmp_path / "new", project / "model")]
     assert manifests[0] != manifests[1] == manifests[2]
     assert "dvc exp list" in run("captionist", "compare", "HEAD", "nonesuch", cwd=project, check=False).stderr
+
+
+def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(project, tmp_path, monkeypatch, capsys):
+    values = dict(flatten(yaml.safe_load((project / paths.PARAMS).read_text())))
+    files = {
+        "default.yaml": yaml.safe_dump({key: values[key] for key in recipes.recipe_values("default")}),
+        "longer.yaml": "epochs: 3",
+        "stalled.yaml": "learning_rate: 1.0e-9",
+        "broken.yaml": "encoder: {name: nonesuch}",
+    }
+    monkeypatch.setattr(recipes, "FOLDER", write_files(tmp_path, files))
+    monkeypatch.chdir(project)
+    with pytest.raises(CaptionistError, match="no recipe 'lonegr'"):
+        try_recipes(["stalled", "lonegr"])
+    assert not experiments(project, "try-")
+    with pytest.raises(CaptionistError, match="^broken did not finish"):
+        try_recipes(["stalled", "broken", "longer"])
+    table = capsys.readouterr().out
+    assert re.search(r"(?m)^longer .* best\nstalled .* -[\d.]+ to -[\d.]+, ", table), table
+    assert "captionist recipe longer && dvc repro" in table
+    assert run("git", "status", "--porcelain", cwd=project).stdout == ""
+    recipes.apply_recipe(project, "longer")
+    assert "train" not in ran(run("dvc", "repro", cwd=project))
+    assert f"{read_json(project / paths.SCORES)['val']['cider']:.1f}   best" in table
 
 
 def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(project):

@@ -106,7 +106,7 @@ def test_the_default_recipe_is_a_new_projects_params_and_covers_all_others():
 
 
 def test_switching_recipes_keeps_data_settings_and_comments(tmp_path, colours):
-    run("captionist", "init", "p", "--data", colours, cwd=tmp_path)
+    run("captionist", "init", "p", "--data", colours, "--recipe", "default", cwd=tmp_path)
     params = tmp_path / "p/params.yaml"
     params.write_text(before := params.read_text().replace("group: null  #", "group: folder # Mine!"))
     assert "encoder.name: siglip -> resnet50" in run("captionist", "recipe", "inject", cwd=tmp_path / "p").stdout
