@@ -86,7 +86,7 @@ def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(pro
     with pytest.raises(CaptionistError, match="no recipe 'lonegr'"):
         try_recipes(["stalled", "lonegr"])
     assert not experiments(project, "try-")
-    with pytest.raises(CaptionistError, match="^broken did not finish"):
+    with pytest.raises(CaptionistError, match=r"^broken did not finish"):
         try_recipes(["stalled", "broken", "longer"])
     table = capsys.readouterr().out
     assert re.search(r"(?m)^longer .* best\nstalled .* -[\d.]+ to -[\d.]+, ", table), table
