@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.measure import Row, Setting
 from benchmarks.tiny_smolvlm import IMAGE_SIZE, tiny_smolvlm
 from captionist.images.loading import load_pixels
-from captionist.language_model.checkpoint import INSTRUCTION, read_tokenizer
+from captionist.language_model.checkpoint import ANSWER, INSTRUCTION, read_tokenizer
 from captionist.language_model.conversion import converted_language_model
 from captionist.model.saved_language_model import SavedLanguageModel
 from captionist.search.steps import NEVER
@@ -25,7 +25,7 @@ from captionist.vision.weights import locate_weights
 
 PROMPT = (
     "<|im_start|>User:<fake_token_around_image><global-img><image><fake_token_around_image>"
-    f"{INSTRUCTION}<end_of_utterance>\nAssistant:"
+    f"{INSTRUCTION}<end_of_utterance>{ANSWER}"
 )
 CAPTION = "A red patch on a wall"
 

@@ -13,7 +13,7 @@ HEADS, KEY_VALUE_HEADS, HEAD_WIDTH = 4, 2, 32
 FIRST_SPECIALS = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<repo_name>"]
 LAST_SPECIALS = ["<global-img>", "<fake_token_around_image>", "<image>", "<end_of_utterance>"]
 BYTES = [*map(chr, [*range(33, 127), *range(161, 173), *range(174, 324)])]  # How byte-level tokenizers spell bytes.
-WORDS = "A red green blue patch on a wall is shown here".split()  # Each of these is one token.
+WORDS = "A red green blue patch on a wall is shown here In".split()  # Each of these is one token.
 
 
 def tiny_smolvlm(folder: Path) -> Path:

@@ -14,7 +14,10 @@ from captionist.text.tokenizer import END
 from captionist.vision.encoders import EncoderRecord
 from captionist.vision.weights import loading, locate_weights, weights_file
 
-INSTRUCTION = "Write a short caption."
+# Of a dozen prompts, this one gave the untuned model's best whole sentences on Flickr8k's validation images.
+INSTRUCTION, ANSWER = "Provide a one-sentence caption for the provided image.", "\nAssistant: Caption:"
+# These words open talk about the image, such as "In this image we can see".
+PREAMBLES = ("In", "This", "The", "There", "Here", "We", "I", "It", "Image", "Picture")
 AROUND_IMAGE, END_OF_TURN = "<fake_token_around_image>", "<end_of_utterance>"
 
 
@@ -76,7 +79,7 @@ class LanguageCheckpoint:
 
 def _config(stored: dict[str, Any], tokenizer: SubwordTokenizer) -> LanguageModelConfig:
     special, text = tokenizer.special_ids, tokenizer.ids_of
-    rest = [special[AROUND_IMAGE], *text(INSTRUCTION), special[END_OF_TURN], *text("\nAssistant:")]
+    rest = [special[AROUND_IMAGE], *text(INSTRUCTION), special[END_OF_TURN], *text(ANSWER)]
     return LanguageModelConfig(
         layers=stored["num_hidden_layers"],
         width=stored["hidden_size"],
@@ -90,6 +93,7 @@ def _config(stored: dict[str, Any], tokenizer: SubwordTokenizer) -> LanguageMode
         after_image=rest[:-1],
         last_of_prompt=rest[-1],
         banned=[index for index in range(stored["vocab_size"]) if index != END and not _is_plain(tokenizer, index)],
+        preambles=[ids[0] for word in PREAMBLES if len(ids := text(f" {word}")) == 1],
         full_stops=[
             index for index, piece in enumerate(tokenizer.texts) if piece.rstrip('")').endswith((".", "!", "?"))
         ],

@@ -5,8 +5,11 @@ inputs are therefore mixed by a Hadamard matrix, and its weights by the same one
 the product as it is, and spreads each outlier over many values.
 """
 
+import signal
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +29,13 @@ HADAMARD_SIZE = 64
 
 def converted_language_model(record: EncoderRecord) -> Path:
     key = cache_key(__name__, record.source, record.revision, record.precision, files=unpinned_files(record))
-    return converted_once(key, partial(_convert, record))
+    return converted_once(key, partial(_convert_in_own_process, record))
+
+
+def _convert_in_own_process(record: EncoderRecord, folder: Path) -> None:
+    """The converter never gives its memory back, and training needs it."""
+    with ProcessPoolExecutor(1, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)) as process:
+        process.submit(_convert, record, folder).result()
 
 
 def _convert(record: EncoderRecord, folder: Path) -> None:

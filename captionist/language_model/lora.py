@@ -4,8 +4,7 @@ The adapters act on the caption's tokens alone. The keys and values of the image
 change: they are computed once, by the very model that is exported, and no gradient flows through them.
 """
 
-import hashlib
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from captionist.model.saved_language_model import FEATURES, SavedLanguageModel
 from captionist.search.steps import NEVER, Arrays, Begin
 from captionist.vision.encoders import EncoderRecord
 
-PROMPT_CACHE_BYTES = 2**30  # About 600 images of the 256M model. The prompts of any others are read in each epoch.
+PROMPT_CACHE_BYTES = 600e6  # About 300 images of the 256M model. The prompts of any others are read in each epoch.
 
 
 class LoraModel:
@@ -99,20 +98,22 @@ def _new_adapter(shape: tuple[int, ...], up: bool) -> keras.Variable:
 
 
 class _PromptCache:
-    """Each image's keys and values after the prompt, kept for as many images as fit."""
+    """Each image's keys and values after the prompt. They are kept for the first images that fit, and the latest few."""
 
     def __init__(self, model: SavedLanguageModel) -> None:
-        self._model = model
+        def prefill(image_tokens: bytes) -> np.ndarray:
+            return model.prefill(np.frombuffer(image_tokens, np.float16).reshape(-1, model.config.width))
+
+        self._prefill = lru_cache(3 * LoraModel.validation_batch_size)(prefill)
         self._kept: dict[bytes, np.ndarray] = {}
 
     def read(self, images: np.ndarray) -> list[np.ndarray]:
-        return list(thread_map(self._read_one, images))
+        return list(thread_map(self._read_one, [tokens.astype(np.float16).tobytes() for tokens in images]))
 
-    def _read_one(self, image_tokens: np.ndarray) -> np.ndarray:
-        key = hashlib.sha256(image_tokens.tobytes()).digest()
-        if key in self._kept:
-            return self._kept[key]
-        cache = self._model.prefill(image_tokens)
+    def _read_one(self, image_tokens: bytes) -> np.ndarray:
+        if image_tokens in self._kept:
+            return self._kept[image_tokens]
+        cache = self._prefill(image_tokens)
         if len(self._kept) * cache.nbytes < PROMPT_CACHE_BYTES:
-            self._kept[key] = cache
+            self._kept[image_tokens] = cache
         return cache

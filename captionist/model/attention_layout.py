@@ -26,6 +26,7 @@ class LanguageModelConfig:
     after_image: list[int]
     last_of_prompt: int  # The start token stands for this one, from which the first word is predicted.
     banned: list[int]  # The tokens that a caption never has.
+    preambles: list[int]  # The tokens that an untuned caption never starts with.
     full_stops: list[int]  # The tokens that end a sentence.
 
     def adapter_shapes(self, rank: Any) -> list[tuple[Any, Any]]:

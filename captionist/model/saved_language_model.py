@@ -95,6 +95,7 @@ class SavedLanguageModel:
             logits[:, config.banned] = NEVER
             logits[tokens == START, END] = NEVER
             if adapters is None:
+                logits[np.ix_(tokens == START, config.preambles)] = NEVER
                 logits[np.isin(tokens, config.full_stops), END] = -NEVER
             return _log_softmax(logits), np.ones((len(tokens), 1), np.float32)
 

@@ -4,5 +4,6 @@ batch_size: 8
 learning_rate: 0.001
 encoder: {name: smolvlm-256m}
 model: {pretrained: true, members: 1}
-training: {optimiser: adamw, shortlist: false, weight_decay: 0.0}
-decoding: {beam_width: 8, samples: 16}
+# On a small validation set, the loss is a far steadier guide to the best epoch than CIDEr is.
+training: {optimiser: adamw, shortlist: false, weight_decay: 8.0, select_by: loss}
+decoding: {beam_width: 10, samples: 16}

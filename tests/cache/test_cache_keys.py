@@ -13,7 +13,7 @@ from helpers import ROOT, photo
 
 from benchmarks.tiny_smolvlm import tiny_smolvlm
 from captionist.cache import conversions, keys, scratch
-from captionist.language_model.conversion import converted_language_model
+from captionist.language_model import conversion as language_conversion
 from captionist.pipeline import paths
 from captionist.project.settings import set_params
 from captionist.splits.fingerprints import fingerprints
@@ -91,7 +91,10 @@ class Case:
 
     def language_models(self):
         self._watch_entries(conversions)
-        converted_language_model(find_encoder("smolvlm-256m", precision=self.precision, weights=self.smolvlm))
+        self.monkeypatch.setattr(language_conversion, "_convert_in_own_process", language_conversion._convert)
+        language_conversion.converted_language_model(
+            find_encoder("smolvlm-256m", precision=self.precision, weights=self.smolvlm)
+        )
 
     def change_language_model(self):
         file = self.smolvlm / "config.json"
