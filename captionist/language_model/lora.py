@@ -98,7 +98,7 @@ def _new_adapter(shape: tuple[int, ...], up: bool) -> keras.Variable:
 
 
 class _PromptCache:
-    """Each image's keys and values after the prompt. They are kept for the first images that fit, and the latest few."""
+    """Each image's keys and values after the prompt. The first images that fit are kept, and the latest few."""
 
     def __init__(self, model: SavedLanguageModel) -> None:
         def prefill(image_tokens: bytes) -> np.ndarray:
