@@ -18,7 +18,7 @@ from captionist.text.loading import load_tokenizer
 from captionist.vision.encoders import find_encoder
 from captionist.vision.weights import locate_weights
 
-PEER, PHOTOS = "transformers and PEFT", 96
+PEER, PHOTOS = "transformers and PEFT", 48
 
 
 def run(setting: Setting) -> Iterator[Row]:

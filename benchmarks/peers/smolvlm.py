@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor, get_linear_schedule_with_warmup
+from transformers import AutoModelForImageTextToText, AutoTokenizer, get_linear_schedule_with_warmup
 
 DTYPE = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 BATCH = 16
@@ -20,9 +21,9 @@ BATCH = 16
 
 class SmolVLM:
     def __init__(self, job: dict[str, Any]) -> None:
-        self.job, self.processor = job, AutoProcessor.from_pretrained(job["model"], do_image_splitting=False)
+        self.job, self.tokenizer = job, AutoTokenizer.from_pretrained(job["model"])
         self.model = AutoModelForImageTextToText.from_pretrained(job["model"], dtype=DTYPE)
-        self.tokenizer, self.inner = self.processor.tokenizer, self.model.model
+        self.inner = self.model.model
         self.prompt = self.tokenizer.encode(job["prompt"].replace("<image>", "<image>" * 64))
         self.end = self.tokenizer.convert_tokens_to_ids("<end_of_utterance>")
 
@@ -30,7 +31,7 @@ class SmolVLM:
     def image_tokens(self, file: str) -> torch.Tensor:
         """One image at a time is quicker on a processor than a batch."""
         image = Image.open(file).convert("RGB").resize((512, 512), Image.Resampling.LANCZOS)
-        pixels = self.processor.image_processor([image], do_resize=False, return_tensors="pt").pixel_values[0]
+        pixels = torch.tensor(np.array(image)).permute(2, 0, 1)[None] / 127.5 - 1
         return self.inner.connector(self.inner.vision_model(pixels.to(DTYPE)).last_hidden_state)[0]
 
     def embed(self, ids: torch.Tensor, images: list[torch.Tensor]) -> torch.Tensor:
