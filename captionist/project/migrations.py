@@ -106,7 +106,7 @@ def _leave_builtin(project: Path, data_path: str) -> list[str]:
 
 
 def _disown(project: Path, path: Path) -> None:
-    """Turn links into DVC's cache into real files, and make DVC always_compute the path.
+    """Turn links into DVC's cache into real files, and make DVC forget the path.
 
     DVC remembers what it has checked out. Once no stage names such a path, `dvc checkout` would delete it.
     """

@@ -73,7 +73,7 @@ def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
     assert "dvc exp list" in run("captionist", "compare", "HEAD", "nonesuch", cwd=project, check=False).stderr
 
 
-def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(project, tmp_path, monkeypatch, capsys):
+def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(project, tmp_path, monkeypatch, capfd):
     values = dict(flatten(yaml.safe_load((project / paths.PARAMS).read_text())))
     files = {
         "default.yaml": yaml.safe_dump({key: values[key] for key in recipes.recipe_values("default")}),
@@ -88,7 +88,7 @@ def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(pro
     assert not experiments(project, "try-")
     with pytest.raises(CaptionistError, match=r"^broken did not finish"):
         try_recipes(["stalled", "broken", "longer"])
-    table = capsys.readouterr().out
+    table = capfd.readouterr().out
     assert re.search(r"(?m)^longer .* best\nstalled .* -[\d.]+ to -[\d.]+, ", table), table
     assert "captionist recipe longer && dvc repro" in table
     assert run("git", "status", "--porcelain", cwd=project).stdout == ""

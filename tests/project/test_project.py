@@ -71,7 +71,7 @@ def test_a_python_without_the_packages_says_so(tmp_path, project):
     ("old", "new", "message"),
     [
         ("epochs: 8", "epoch: 8", "epoch is not a setting. Did you mean epochs?"),
-        ("epochs: 8", "epochs: 0", "epochs is 0. It should be greater than or equal to 1"),
+        ("epochs: 8", "epochs: 0", "epochs is 0, which scores an untuned model"),
         ("schedule: warmup", "schedule: cosine", "training.schedule is 'cosine'. It should be 'warmup', 'steps'"),
         ("name: siglip", "name: vgg", "encoder.name is 'vgg'.*resnet50"),
         ("min_count: auto", "min_count: some", "text.min_count is 'some'.*integer.*'auto'"),
