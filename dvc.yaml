@@ -49,12 +49,19 @@ stages:
       - captionist/readers
       - captionist/splits
       - captionist/storage/files.py
+      - captionist/text/facts.py
+      - captionist/text/lengths.py
+      - captionist/text/subwords.py
       - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [data]
     outs:
       - data/derived/captions.json: {push: false}
       - data/derived/images.json: {push: false}
       - data/derived/splits.json: {push: false}
+      - data/derived/facts.json: {push: false}
       - data/derived/problems.txt: {push: false}
     metrics:
       - metrics/data.json: {cache: false}
@@ -63,15 +70,15 @@ stages:
     cmd: python -m stages.clean_captions
     deps:
       - stages/clean_captions.py
+      - data/derived/facts.json
+      - data/derived/splits.json
       - data/derived/captions.json
       - data/derived/links/spacy_model
       - captionist/compute/threads.py
       - captionist/errors.py
       - captionist/pipeline
       - captionist/storage/files.py
-      - captionist/text/cleaning.py
-      - captionist/text/tidying.py
-      - captionist/text/words.py
+      - captionist/text
     params: [language, text.lemmas, text.stop_words, text.spacy_model, model.pretrained]
     outs:
       - data/derived/cleaned.json: {push: false}
@@ -140,6 +147,7 @@ stages:
     cmd: python -m stages.build_tokenizer
     deps:
       - stages/build_tokenizer.py
+      - data/derived/facts.json
       - ${encoder.weights}
       - data/derived/cleaned.json
       - data/derived/splits.json
@@ -154,6 +162,7 @@ stages:
       - captionist/pipeline
       - captionist/search/steps.py
       - captionist/storage/files.py
+      - captionist/text/facts.py
       - captionist/text/lengths.py
       - captionist/text/subwords.py
       - captionist/text/tidying.py
@@ -165,6 +174,7 @@ stages:
     params: [text.min_count, text.max_words, model.pretrained, encoder.name, encoder.weights]
     outs:
       - data/derived/tokenizer.json: {push: false}
+      - data/derived/fact_encoder.json: {push: false}
     metrics:
       - metrics/vocabulary.json: {cache: false}
 
@@ -182,7 +192,14 @@ stages:
       - captionist/errors.py
       - captionist/pipeline
       - captionist/storage/files.py
-      - captionist/text
+      - captionist/text/cleaning.py
+      - captionist/text/embeddings.py
+      - captionist/text/glove.py
+      - captionist/text/lengths.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [embeddings.source, embeddings.file, embeddings.size, model.pretrained]
     outs:
       - data/derived/embeddings.npy: {push: false}
@@ -193,6 +210,8 @@ stages:
     cmd: python -m stages.train
     deps:
       - stages/train.py
+      - data/derived/facts.json
+      - data/derived/fact_encoder.json
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -230,6 +249,8 @@ stages:
     cmd: python -m stages.self_critical
     deps:
       - stages/self_critical.py
+      - data/derived/facts.json
+      - data/derived/fact_encoder.json
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -265,6 +286,8 @@ stages:
     cmd: python -m stages.export
     deps:
       - stages/export.py
+      - data/derived/facts.json
+      - data/derived/fact_encoder.json
       - data/derived/cleaned.json
       - data/derived/splits.json
       - data/derived/tokenizer.json
@@ -309,6 +332,7 @@ stages:
     cmd: python -m stages.evaluate
     deps:
       - stages/evaluate.py
+      - data/derived/facts.json
       - data/derived/captions.json
       - data/derived/cleaned.json
       - data/derived/splits.json
@@ -336,6 +360,7 @@ stages:
     cmd: python -m stages.report
     deps:
       - stages/report.py
+      - data/derived/facts.json
       - data/derived/images.json
       - data/derived/features.h5
       - data/derived/evaluation.json
@@ -357,8 +382,10 @@ stages:
       - captionist/scoring
       - captionist/search
       - captionist/storage
+      - captionist/text/facts.py
       - captionist/text/lengths.py
       - captionist/text/loading.py
+      - captionist/text/prefix.py
       - captionist/text/subwords.py
       - captionist/text/tidying.py
       - captionist/text/tokenizer.py

@@ -20,7 +20,7 @@ def main(params: Params) -> None:
     for split in ("val", "test"):
         if not (images := splits[split][: params.evaluation.images]):
             continue
-        written = generator.generate_stored(features, images)
+        written = generator.generate_stored(features, images, read_json(paths.FACTS)["images"])
         captions = [caption.text for caption in written]
         references = [raw[image] for image in images]
         scores[split] = References(references).score(captions)

@@ -8,6 +8,7 @@ from captionist.pipeline.stage import run_stage
 from captionist.storage.files import read_json
 from captionist.storage.store import Store
 from captionist.text.cleaning import targets_of
+from captionist.text.facts import FactEncoder
 from captionist.text.loading import load_tokenizer
 from captionist.training.export import export_model
 from captionist.training.run_folder import Run
@@ -23,6 +24,7 @@ def main(params: Params) -> None:
         find_encoder(**dict(params.encoder)),
         paths.ENCODER,
         load_tokenizer(paths.TOKENIZER),
+        FactEncoder.load(paths.FACT_ENCODER),
         decoding,
         targets_of(read_json(paths.CLEANED), read_json(paths.SPLITS)["train"]),
         Store(paths.FEATURES),

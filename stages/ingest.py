@@ -26,6 +26,7 @@ def main(params: Params) -> None:
     write_json(paths.CAPTIONS, dataset.captions)
     write_json(paths.IMAGES, dataset.checksums)
     write_json(paths.SPLITS, dataset.splits)
+    write_json(paths.FACTS, {"names": list(dict.fromkeys(params.data.facts)), "images": dataset.facts})
     lines = [printable(str(problem)) for problem in dataset.problems]
     write_text(paths.PROBLEMS, "\n".join(lines or ["None."]) + "\n")
     write_json(paths.DATA_METRICS, dataset.summary())

@@ -43,7 +43,7 @@ def main(params: Params) -> None:
             words=embeddings.shape[0],
             embedding_size=embeddings.shape[1],
             trainable_embeddings=params.embeddings.trainable,
-            features=data.examples.features.shapes,
+            features=data.examples.shapes(),
         )
         new_model = partial(initialised_decoder, config, encoder, precision, data.examples, embeddings)
 

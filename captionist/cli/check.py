@@ -21,7 +21,7 @@ def check_dataset(path: Path, options: Mapping[str, Any], as_json: bool, everyth
     if as_json:
         problems = [problem._asdict() for problem in dataset.problems]
         details = {"examples": dataset.examples(), "sources": dataset.sources, "problems": problems}
-        show_json({**dataset.summary(), **details, "error": dataset.error})
+        show_json({**dataset.summary(), **details, "suggested_facts": dataset.suggested_facts, "error": dataset.error})
     else:
         show(*describe(dataset, None if everything else 50).split("\n"))
     if dataset.error:

@@ -13,9 +13,11 @@ from captionist.cache.scratch import GetOrCompute, always_compute
 from captionist.images.folders import is_image, list_files
 from captionist.pipeline.params import Data
 from captionist.readers.discovery import read_sources
+from captionist.readers.facts import read_facts, suggest_facts
 from captionist.readers.image_names import ImageIndex
 from captionist.readers.matching import Matched, match
 from captionist.readers.records import BY_FOLDER, Hints, Problem
+from captionist.readers.tables.headings import heading
 from captionist.splits.assignment import assign_splits, families, split_hash
 from captionist.splits.copies import identical_pairs, near_pairs
 from captionist.splits.fingerprints import Fingerprint, fingerprints
@@ -34,6 +36,8 @@ class Dataset:
     captions: dict[str, list[str]]
     checksums: dict[str, str]
     splits: dict[str, list[str]]
+    facts: dict[str, dict[str, str]]
+    suggested_facts: dict[str, int]  # See `readers.facts.suggest_facts`.
     sources: dict[str, str]  # The files that were read, and their layouts.
     found: dict[str, int]  # Captioned images and their captions, before any were left out.
     problems: list[Problem]
@@ -78,7 +82,9 @@ def read_dataset(
         Problem("uncaptioned image", image, None, "left out") for image in sorted(index.paths - matched.mentioned)
     ]
 
-    problems += split_problems
+    facts, fact_problems = read_facts(matched.rows, hints.facts)
+    suggested = suggest_facts(matched.rows, matched.captions)
+    problems += split_problems + fact_problems
     names = sorted(matched.captions.keys() - {each.file for each in split_problems if each.kind == UNLISTED})
     names = sorted(sorted(names, key=split_hash)[:limit]) if limit else names
     prints: dict[str, Fingerprint] = {}
@@ -101,8 +107,16 @@ def read_dataset(
         captions={image: matched.captions[image] for image in used},
         checksums={image: prints[image].checksum for image in used},
         splits=splits,
+        facts={image: facts[image] for image in used if image in facts},
+        suggested_facts={
+            name: share for name, share in suggested.items() if heading(name) not in map(heading, hints.facts)
+        },
         sources={
-            source.name: source.layout if source.rows else "splits"
+            source.name: source.layout
+            if source.rows
+            else "splits"
+            if any(row.split for row in source.listed)
+            else "facts"
             for source in sources
             if source.rows or source.listed
         },
@@ -113,9 +127,7 @@ def read_dataset(
 
 
 def read_configured(root: Path, data: Data, get_or_compute: GetOrCompute = always_compute) -> Dataset:
-    hints = Hints(
-        data.captions, data.image_column, data.caption_column, data.group, data.splits, data.unlisted, data.find_copies
-    )
+    hints = Hints(**{name: value for name, value in data if name in Hints.__dataclass_fields__})
     return read_dataset(root, hints, data.limit, data.val_share, data.test_share, get_or_compute)
 
 

@@ -4,6 +4,7 @@ The adapters act on the caption's tokens alone. The keys and values of the image
 change: they are computed once, by the very model that is exported, and no gradient flows through them.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -17,8 +18,9 @@ from captionist.language_model import llama
 from captionist.language_model.checkpoint import BlockWeights, LanguageCheckpoint
 from captionist.language_model.conversion import converted_language_model
 from captionist.model.attention_layout import AttentionLayout, attention_layout
-from captionist.model.saved_language_model import FEATURES, SavedLanguageModel
+from captionist.model.saved_language_model import FEATURES, SavedLanguageModel, join_prompts
 from captionist.search.steps import NEVER, Arrays, Begin
+from captionist.text.facts import NO_TOKEN
 from captionist.vision.encoders import EncoderRecord
 
 PROMPT_CACHE_BYTES = 600e6  # About 300 images of the 256M model. The prompts of any others are read in each epoch.
@@ -45,10 +47,10 @@ class LoraModel:
         self._rank, self._prompts = rank, _PromptCache(self._saved)
 
     def inputs(self, batch: Batch) -> tuple[np.ndarray, AttentionLayout, np.ndarray]:
-        rows, cache = batch.rows, np.concatenate(self._prompts.read(batch.features[0]), axis=1)
+        rows, (cache, real) = batch.rows, join_prompts(self._prompts.read(batch.features))
         captions = np.arange(len(rows.tokens)) - (batch.sizes.cumsum() - batch.sizes)[rows.positions]
-        prompt = np.ones((len(rows.tokens), cache.shape[2]), bool)
-        layout, _ = attention_layout(self.config, rows.owners, captions, rows.positions + cache.shape[2], prompt)
+        prompt = real[rows.owners]
+        layout, _ = attention_layout(self.config, rows.owners, captions, rows.positions + prompt.sum(axis=1), prompt)
         return self._saved.embed(rows.tokens), layout, cache
 
     def input_specs(self) -> tuple[Tensor, AttentionLayout, Tensor]:
@@ -83,7 +85,7 @@ class LoraModel:
             adapter.assign(array)
 
     def begin(self, features: Arrays) -> Begin:
-        return partial(self._saved.search, self._prompts.read(features[0]), self.get_weights() if self._rank else None)
+        return partial(self._saved.search, self._prompts.read(features), self.get_weights() if self._rank else None)
 
 
 def _frozen(array: np.ndarray, precision: str) -> Tensor:
@@ -101,19 +103,20 @@ class _PromptCache:
     """Each image's keys and values after the prompt. The first images that fit are kept, and the latest few."""
 
     def __init__(self, model: SavedLanguageModel) -> None:
-        def prefill(image_tokens: bytes) -> np.ndarray:
-            return model.prefill(np.frombuffer(image_tokens, np.float16).reshape(-1, model.config.width))
+        def prefill(image_tokens: bytes, facts: tuple[int, ...]) -> np.ndarray:
+            return model.prefill(np.frombuffer(image_tokens, np.float16).reshape(-1, model.config.width), facts)
 
         self._prefill = lru_cache(3 * LoraModel.validation_batch_size)(prefill)
-        self._kept: dict[bytes, np.ndarray] = {}
+        self._kept: dict[tuple[bytes, tuple[int, ...]], np.ndarray] = {}
 
-    def read(self, images: np.ndarray) -> list[np.ndarray]:
-        return list(thread_map(self._read_one, [tokens.astype(np.float16).tobytes() for tokens in images]))
+    def read(self, features: Arrays) -> list[np.ndarray]:
+        return list(thread_map(lambda own: self._read_one(*own), zip(*features, strict=True)))
 
-    def _read_one(self, image_tokens: bytes) -> np.ndarray:
-        if image_tokens in self._kept:
-            return self._kept[image_tokens]
-        cache = self._prefill(image_tokens)
+    def _read_one(self, image_tokens: np.ndarray, facts: Sequence[int] = ()) -> np.ndarray:
+        key = image_tokens.astype(np.float16).tobytes(), tuple(token for token in facts if token != NO_TOKEN)
+        if key in self._kept:
+            return self._kept[key]
+        cache = self._prefill(*key)
         if len(self._kept) * cache.nbytes < PROMPT_CACHE_BYTES:
-            self._kept[image_tokens] = cache
+            self._kept[key] = cache
         return cache

@@ -3,7 +3,7 @@
 `model.json` holds `format`; `architecture`; `features`, the encoder's outputs that the decoder takes;
 `contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
 file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
-and `decoder/N-step.tflite` for each member, and `memory.h5` (see `search.neighbours`).
+and `decoder/N-step.tflite` for each member, `memory.h5` (see `search.neighbours`), and `facts.json` (see `text.facts`).
 
 If the architecture is `smolvlm`, the decoder is `language_model/` (see `model.saved_language_model`), with
 `decoder/N-adapters.npz` for each member. An untuned model has no members.
@@ -17,13 +17,14 @@ from captionist.errors import CaptionistError
 from captionist.pipeline import paths
 from captionist.storage.files import read_json, write_json
 
-FORMAT = 2  # Format 1 has no pretrained models, and its tokenizer is of format 1 too.
+FORMAT = 2  # Format 1 has no pretrained models and no facts, and its tokenizer is of format 1 too.
 HOLDS_CAPTIONS = (
     "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
     "Set it to 0 for a model that you will share."
 )
 MANIFEST = "model.json"
 TOKENIZER = "tokenizer.json"
+FACTS = "facts.json"
 ENCODER = "encoder"
 LANGUAGE_MODEL = "language_model"
 NEIGHBOURS = "memory.h5"

@@ -1,8 +1,9 @@
 """Generates captions from features. The stages, the command, the API and the app all use this."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,8 +19,11 @@ from captionist.model.saved_language_model import ARCHITECTURE, load_members
 from captionist.search.beam import beam_search
 from captionist.search.mbr import MBR
 from captionist.search.neighbours import NeighbourIndex
+from captionist.search.steering import steered
 from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemble, follow
+from captionist.text.facts import FactEncoder, Facts, filled, slot_tokens
 from captionist.text.loading import load_tokenizer
+from captionist.text.prefix import Prefix
 
 if TYPE_CHECKING:
     from captionist.storage.store import Store
@@ -48,6 +52,8 @@ class Generator:
     def __init__(self, folder: Path, one_at_a_time: bool = False) -> None:
         self.manifest = manifest = read_manifest(folder)
         self.tokenizer = load_tokenizer(folder / layout.TOKENIZER)
+        self.facts = FactEncoder.load(folder / layout.FACTS)
+        self._slots = slot_tokens(self.facts.names, self.tokenizer)
         self._pretrained = manifest.architecture == ARCHITECTURE
         self.members: list[Steppable] = (
             load_members(folder, manifest.members, CORES if one_at_a_time else 1)
@@ -57,31 +63,52 @@ class Generator:
         self._index = NeighbourIndex.load(folder / layout.NEIGHBOURS) if self.manifest.decoding.samples else None
 
     def generate(
-        self, features: Arrays, beam_width: int | None = None, best: int = 1, attention: bool = False
+        self,
+        features: Arrays,
+        beam_width: int | None = None,
+        best: int = 1,
+        attention: bool = False,
+        facts: Sequence[Facts] = (),
+        prefix: str = "",
     ) -> list[Caption]:
-        """A caption for each row of `features`, with up to `best` - 1 alternatives."""
+        """A caption for each row of `features` and of `facts`, with up to `best` - 1 alternatives."""
         width = self.manifest.decoding.beam_width if beam_width is None else beam_width
         if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
-        if self._pretrained and len(features[0]) > LANGUAGE_MODEL_BATCH:
-            starts = range(0, len(features[0]), LANGUAGE_MODEL_BATCH)
-            parts = ([array[start : start + LANGUAGE_MODEL_BATCH] for array in features] for start in starts)
-            return list(chain.from_iterable(thread_map(lambda part: self.generate(part, width, best), parts)))
-        members = [member.begin(features) for member in self.members]
-        found = self._search(members, features, width)
+        facts = facts or [{}] * len(features[0])
+        if self._pretrained and len(facts) > LANGUAGE_MODEL_BATCH:
+
+            def generate(part: slice) -> list[Caption]:
+                return self.generate([array[part] for array in features], width, best, False, facts[part], prefix)
+
+            parts = (slice(start, start + LANGUAGE_MODEL_BATCH) for start in range(0, len(facts), LANGUAGE_MODEL_BATCH))
+            return list(chain.from_iterable(thread_map(generate, parts)))
+        start, inputs = Prefix.of(prefix, self.tokenizer), self.facts.extend(features, facts, self.tokenizer)
+        empty_slots = [[token for name, token in self._slots.items() if name not in own] for own in facts]
+        members = [
+            steered(member.begin(inputs), start.tokens, self.tokenizer.continuations, empty_slots)
+            for member in self.members
+        ]
+        limit = self.tokenizer.max_words + len(start.tokens)
+        found = self._search(members, features, width, limit)
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
         if best > width:
-            wider = self._search(members, features, best, plain=width == 1)
+            wider = self._search(members, features, best, limit, plain=width == 1)
             found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
         wanted = attention and self.manifest.attends
         maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
-        return [self._caption(each, best, weights) for each, weights in zip(found, maps, strict=True)]
+        rows = zip(found, maps, facts, strict=True)
+        return [self._caption(each, best, weights, own, start) for each, weights, own in rows]
 
-    def generate_stored(self, store: "Store", images: Sequence[str], attention: bool = False) -> list[Caption]:
+    def generate_stored(
+        self, store: "Store", images: Sequence[str], facts: Mapping[str, Facts], attention: bool = False
+    ) -> list[Caption]:
         """Captions for images whose features were extracted before, on all cores."""
 
         def generate(start: int) -> list[Caption]:
-            return self.generate(store.batch(self.manifest.features, images[start : start + size]), attention=attention)
+            batch = images[start : start + size]
+            own = [facts.get(image, {}) for image in batch]
+            return self.generate(store.batch(self.manifest.features, batch), attention=attention, facts=own)
 
         size = LANGUAGE_MODEL_BATCH if self._pretrained else BATCH
         starts = range(0, len(images), size)
@@ -89,10 +116,10 @@ class Generator:
         return [caption for batch in batches for caption in batch]
 
     def _search(
-        self, members: list[Begin], features: Arrays, width: int, plain: bool = False
+        self, members: list[Begin], features: Arrays, width: int, limit: int, plain: bool = False
     ) -> list[list[Hypothesis]]:
         """Beam search, then MBR if the model uses it and there are several beams. `plain` leaves MBR out."""
-        decoding, images, limit = self.manifest.decoding, len(features[0]), self.tokenizer.max_words
+        decoding, images = self.manifest.decoding, len(features[0])
 
         def beams(begin: Begin) -> list[list[Hypothesis]]:
             return beam_search(begin(), images, width, limit, decoding.length_penalty, decoding.repeat_penalty)
@@ -103,11 +130,14 @@ class Generator:
         mbr = MBR(self._index.frequencies, self.tokenizer.punctuation, decoding.samples, limit, decoding.repeat_penalty)
         return mbr.rank([*map(beams, members)], [member() for member in members], near)
 
-    def _caption(self, found: list[Hypothesis], best: int, weights: np.ndarray | None) -> Caption:
+    def _caption(
+        self, found: list[Hypothesis], best: int, weights: np.ndarray | None, facts: Facts, prefix: Prefix
+    ) -> Caption:
         distinct: dict[str, Caption] = {}
         for each in found:
-            text, confidence = self.tokenizer.decode(each.tokens), math.exp(each.log_probability / len(each.tokens))
-            words = tuple(self.tokenizer.spell(each.tokens))
+            text = prefix.put_into(self.tokenizer.decode(each.tokens), partial(filled, facts=facts))
+            confidence = math.exp(each.log_probability / len(each.tokens))
+            words = tuple(filled(word, facts) for word in self.tokenizer.spell(each.tokens))
             distinct.setdefault(text, Caption(text, round(confidence, 4), words, score=round(each.score, 4)))
         first, *others = distinct.values()
         others = sorted(others[: best - 1], key=lambda each: -each.score)

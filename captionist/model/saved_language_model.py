@@ -18,6 +18,7 @@ from captionist.model.attention_layout import AttentionLayout, LanguageModelConf
 from captionist.model.folder import LANGUAGE_MODEL, adapters_path
 from captionist.search.steps import NEVER, Arrays, Begin, Step, Steppable
 from captionist.storage.files import read_json
+from captionist.text.facts import NO_TOKEN
 from captionist.text.tokenizer import END, START
 
 CONFIG, EMBEDDINGS, HADAMARD = "config.json", "embeddings.npy", "hadamard.npy"
@@ -53,10 +54,11 @@ class SavedLanguageModel:
     def embed(self, tokens: np.ndarray) -> np.ndarray:
         return np.asarray(self._embeddings[np.where(tokens == START, self.config.last_of_prompt, tokens)], np.float32)
 
-    def prefill(self, image_tokens: np.ndarray) -> np.ndarray:
+    def prefill(self, image_tokens: np.ndarray, facts: Sequence[int] = ()) -> np.ndarray:
         """The cache after the prompt with one image: (2 × layers, key-value heads, tokens, head width) in float16."""
         config = self.config
-        parts = self._embeddings[config.before_image], image_tokens, self._embeddings[config.after_image]
+        after = [config.after_image[0], *(token for token in facts if token != NO_TOKEN), *config.after_image[1:]]
+        parts = self._embeddings[config.before_image], image_tokens, self._embeddings[after]
         x = np.concatenate(parts, dtype=np.float32)
         same = np.zeros(len(x), np.int32)
         # LiteRT cannot take an empty cache, so there is one key that no row attends to.
@@ -71,12 +73,11 @@ class SavedLanguageModel:
         no cache is copied when beams branch.
         """
         config, heads = self.config, self.config.key_value_heads
-        cache = list(np.concatenate(prompts, axis=1, dtype=np.float32))
-        owners, position = np.arange(len(prompts)), cache[0].shape[1]
-        visible = np.ones((len(prompts), position), bool)
+        joined, visible = join_prompts(prompts)
+        cache, owners = list(joined.astype(np.float32)), np.arange(len(prompts))
 
         def step(tokens: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            nonlocal cache, owners, position, visible
+            nonlocal cache, owners, visible
             if len(tokens) == 1:  # LiteRT rounds the adapters' products for a lone row otherwise than for several.
                 scores, attention = step(tokens.repeat(2), parents.repeat(2))
                 return scores[:1], attention[:1]
@@ -88,9 +89,8 @@ class SavedLanguageModel:
             if (needed := visible.any(axis=0)).mean() < 0.75:  # Many keys are of beams that were dropped.
                 cache, visible = [array[:, needed] for array in cache], visible[:, needed]
             rows = np.arange(len(tokens))
-            layout, visible = attention_layout(config, owners, rows, np.full_like(rows, position), visible)
+            layout, visible = attention_layout(config, owners, rows, visible.sum(axis=1), visible)
             hidden, cache = self._run(self.embed(tokens), layout, cache, adapters)
-            position += 1
             logits = np.concatenate([part(hidden)[0] for part in self._head], axis=1)
             logits[:, config.banned] = NEVER
             logits[tokens == START, END] = NEVER
@@ -112,6 +112,13 @@ class SavedLanguageModel:
         return x, extended
 
 
+def join_prompts(prompts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Several images' caches as one, padded to the longest, and which of its keys are real: (images, tokens)."""
+    lengths = np.array([prompt.shape[2] for prompt in prompts])
+    padded = [np.pad(prompt, [(0, 0), (0, 0), (0, lengths.max() - prompt.shape[2]), (0, 0)]) for prompt in prompts]
+    return np.concatenate(padded, axis=1), np.arange(lengths.max()) < lengths[:, None]
+
+
 def _log_softmax(logits: np.ndarray) -> np.ndarray:
     logits -= logits.max(axis=1, keepdims=True)
     logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
@@ -126,7 +133,7 @@ class AdaptedLanguageModel:
     adapters: Arrays | None
 
     def begin(self, features: Arrays) -> Begin:
-        return partial(self.model.search, [self.model.prefill(tokens) for tokens in features[0]], self.adapters)
+        return partial(self.model.search, [*map(self.model.prefill, *features)], self.adapters)
 
 
 def load_members(folder: Path, members: int, threads: int) -> list[Steppable]:

@@ -46,6 +46,7 @@ class Data(Section):
     captions: str | None
     image_column: str | None
     caption_column: str | None
+    facts: Annotated[list[Annotated[str, Field(pattern=r"\w")]], Field(max_length=8)]
     group: str | None
     splits: Literal["given", "ignore"]
     unlisted: Literal["auto", "train", "skip"]
@@ -151,6 +152,8 @@ class Params(Section):
 
     @model_validator(mode="after")
     def _fit_the_kind_of_model(self) -> Self:
+        if self.data.facts and self.encoder.tuned_blocks:
+            raise ValueError("data.facts needs encoder.tuned_blocks to be 0")
         if not self.model.pretrained:
             if not self.epochs:
                 raise ValueError(

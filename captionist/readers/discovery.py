@@ -80,7 +80,7 @@ def _is_chosen(file: str, pattern: str | None) -> bool:
 
 def _read_for_splits(file: CaptionFile, split: str) -> list[Source]:
     """Read a file whose captions are not used, since it may still say which images are held out."""
-    for attempt in (Hints(), file.hints):
+    for attempt in (Hints(facts=file.hints.facts), file.hints):
         with suppress(CaptionistError):
             return read_file(replace(file, hints=attempt), split)
     try:
@@ -92,8 +92,8 @@ def _read_for_splits(file: CaptionFile, split: str) -> list[Source]:
 
 
 def _as_split_list(source: Source, index: ImageIndex, split: str) -> Source:
-    """Reduce a source to what it says about splits. Names that have no split, or that match no image, are dropped."""
-    named = [row for row in source.listed if row.split]
+    """Reduce a source to its splits and its other cells. Names that have neither, or match no image, are dropped."""
+    named = [row for row in source.listed if row.split or row.cells]
     listed = [*named, *(row for row in source.rows if row.split and index.knows(row.image))]
     problems = [] if source.rows else source.problems
     if listed and not any(index.knows(row.image) for row in listed):

@@ -22,6 +22,7 @@ class Matched:
     training_is_listed: bool = False  # Whether some list, apart from the captions, names the training images.
     files: dict[str, str] = field(default_factory=dict)  # Each image's first caption file.
     groups: dict[str, str] = field(default_factory=dict)
+    rows: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))  # Those that have other cells.
     missing: dict[str, Problem] = field(default_factory=dict)  # By the name as it is written.
     mentioned: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
@@ -58,6 +59,8 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
             continue
         image = images[0]
         matched.mentioned.add(image)
+        if row.cells:
+            matched.rows[image].append(row)
         if len(row.caption) > MAX_CAPTION:
             report("long caption", row, f"{len(row.caption):,} characters for {image}; the limit is {MAX_CAPTION:,}")
         elif not any(map(str.isalnum, caption := tidy(row.caption))):
@@ -75,6 +78,8 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
         for row in source.listed:
             mark(images := index.find(row.image, home, row.split)[0], row.split)
             matched.training_is_listed |= row.split == "train" and bool(images)
+            if len(images) == 1 and row.cells:
+                matched.rows[images[0]].append(row)
             if len(images) != 1 and plain_name(row.image) not in matched.missing:
                 report("ambiguous image" if images else "missing image", row, row.image)
     return matched

@@ -1,5 +1,6 @@
 """The records that readers return, and the hints that they are given."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Row(NamedTuple):
     split: str = ""  # Empty where none is given. See `split_names.split_in_cell`.
     group: str = ""
     alias: str = ""  # The image's id, by which results files name it.
+    cells: Mapping[str, str] | None = None  # In a table, the cells beside the image and the captions, by heading.
 
 
 class Problem(NamedTuple):
@@ -55,6 +57,7 @@ class Hints:
     splits: str = "given"
     unlisted: str = "auto"
     find_copies: bool = True
+    facts: Sequence[str] = ()
     names_only: bool = False  # This one is no param. It reads a table only for its images and splits.
 
 

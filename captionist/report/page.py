@@ -67,7 +67,7 @@ def write_report(folder: Path, images: Path) -> None:
 
 
 def _card(row: dict[str, Any], cider: float, images: Path, generator: Generator, store: Store) -> dict[str, Any]:
-    (caption,) = generator.generate_stored(store, [row["image"]], attention=True)
+    (caption,) = generator.generate_stored(store, [row["image"]], read_json(paths.FACTS)["images"], attention=True)
     picture = preview(images / row["image"], 420)
     overlays = (
         [] if caption.attention is None else [data_url(overlay(weights)) for weights in caption.attention[:MAX_PANELS]]

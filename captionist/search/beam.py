@@ -19,13 +19,14 @@ def beam_search(
     found: list[list[Hypothesis]] = [[] for _ in range(images)]
     owners = parents = np.arange(images)
     history = np.full((images, 1), START)
-    totals = np.zeros((2, images), np.float32)  # Each beam's log-probability, with the repeat penalty and without it.
+    totals = np.zeros(images, np.float32)  # Each beam's log-probability, with the repeat penalty.
+    by_token = np.zeros((images, 0), np.float32)  # Its tokens' log-probabilities, without that.
     room = np.full(images, width)
     for position in range(max_words + 1):
         plain = step(history[:, -1], parents)[0]
         scores = penalise_repeats(plain, history, repeat_penalty)
         best = _top(scores, width)  # (rows, choices)
-        candidates = totals[0, :, None] + np.take_along_axis(scores, best, axis=1)
+        candidates = totals[:, None] + np.take_along_axis(scores, best, axis=1)
 
         slots, places = grouping(owners, images)
         table = np.full((slots.size, best.shape[1]), -np.inf, np.float32)
@@ -37,20 +38,21 @@ def beam_search(
         slot, choice = np.divmod(ranks[chosen], best.shape[1])
         parents = slots[owners, slot]
         tokens = best[parents, choice]
-        totals = totals[:, parents] + [scores[parents, tokens], plain[parents, tokens]]
+        totals = totals[parents] + scores[parents, tokens]
+        by_token = np.column_stack([by_token[parents], plain[parents, tokens]])
         history = np.column_stack([history[parents], tokens])
 
         done = (tokens == END) | (position == max_words)
         for row in np.flatnonzero(done):
-            words, likelihood = history[row, 1:], totals[1, row]
-            if tokens[row] != END:  # The caption is over the limit by its last word.
-                words, likelihood = words[:-1], likelihood - plain[parents[row], tokens[row]]
-            score = totals[0, row] / (position + 1) ** length_penalty
-            found[owners[row]].append(Hypothesis(tuple(words.tolist()), float(likelihood), float(score)))
+            kept = position + int(tokens[row] == END)  # Otherwise the caption is over the limit by its last word.
+            words, own = history[row, 1 : kept + 1].tolist(), by_token[row, :kept].tolist()
+            score = totals[row] / (position + 1) ** length_penalty
+            found[owners[row]].append(Hypothesis(tuple(words), sum(own), float(score), tuple(own)))
             room[owners[row]] -= 1
         if done.all():
             break
-        owners, parents, history, totals = owners[~done], parents[~done], history[~done], totals[:, ~done]
+        owners, parents, history, totals = owners[~done], parents[~done], history[~done], totals[~done]
+        by_token = by_token[~done]
     return [sorted(own, key=lambda each: (each.tokens[-1] == END, each.score), reverse=True) for own in found]
 
 

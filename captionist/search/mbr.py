@@ -108,5 +108,10 @@ def _merged(found: Iterable[Hypothesis]) -> list[Hypothesis]:
     """Each caption once, with the mean of its log-probabilities."""
     seen = defaultdict(list)
     for each in found:
-        seen[each.tokens].append(each.log_probability)
-    return [Hypothesis(tokens, fmean(values)) for tokens, values in seen.items()]
+        seen[each.tokens].append(each)
+    return [same[0] if len(same) == 1 else _mean(same) for same in seen.values()]
+
+
+def _mean(same: Sequence[Hypothesis]) -> Hypothesis:
+    by_token = tuple(map(fmean, zip(*(each.by_token for each in same), strict=True)))
+    return Hypothesis(same[0].tokens, fmean(each.log_probability for each in same), by_token=by_token)

@@ -30,6 +30,7 @@ class Hypothesis:
     tokens: tuple[int, ...]  # With the end token, if that was reached.
     log_probability: float
     score: float = field(default=0, compare=False)  # What the search ranked it by.
+    by_token: tuple[float, ...] = field(default=(), compare=False)  # From beam search, each token's log-probability.
 
 
 def banned(words: int) -> np.ndarray:

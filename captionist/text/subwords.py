@@ -39,6 +39,13 @@ class SubwordTokenizer:
     def punctuation(self) -> frozenset[int]:
         return frozenset(index for index, text in enumerate(self.texts) if text and not any(map(str.isalnum, text)))
 
+    @cached_property
+    def continuations(self) -> list[int]:
+        return [index for index, text in enumerate(self.texts) if text[:1].isalnum()]
+
+    def encode_prefix(self, text: str) -> list[int]:
+        return self.ids_of(f" {text}")
+
     def ids_of(self, text: str) -> list[int]:
         """A text that spells out a special token is only text."""
         return list(self._subwords.encode(text, add_special_tokens=False, encode_special_tokens=True).ids)

@@ -17,8 +17,15 @@ class Tokenizer(Protocol):
     def punctuation(self) -> frozenset[int]:
         """The ids of punctuation marks, which scores ignore."""
 
+    @property
+    def continuations(self) -> list[int]:
+        """The ids that carry on the word before them."""
+
     def encode(self, target: str) -> list[int]:
         """The ids, ending with the end token. A caption that had to be cut gets no end token."""
+
+    def encode_prefix(self, text: str) -> list[int]:
+        """The ids with which a caption starts if it starts with a user's text."""
 
     def decode(self, ids: Iterable[int]) -> str: ...
 

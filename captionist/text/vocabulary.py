@@ -17,7 +17,7 @@ from captionist.errors import CaptionistError
 from captionist.storage.files import read_json, write_json
 from captionist.text.lengths import length_limit, length_report
 from captionist.text.tokenizer import END, UNKNOWN
-from captionist.text.words import COMMA, STOP, fold, join_words, written_words
+from captionist.text.words import COMMA, STOP, fold, join_words, split_words, written_words
 
 FORMAT = 2
 SPECIALS = ("<pad>", "<start>", "<end>", "<unk>")
@@ -38,6 +38,13 @@ class WordTokenizer:
     @cached_property
     def punctuation(self) -> frozenset[int]:
         return frozenset(self.ids[mark] for mark in (STOP, COMMA) if mark in self.ids)
+
+    @property
+    def continuations(self) -> list[int]:
+        return []
+
+    def encode_prefix(self, text: str) -> list[int]:
+        return [self.ids.get(fold(word), UNKNOWN) for word in split_words(text)]
 
     def encode(self, target: str) -> list[int]:
         ids = [self.ids.get(word, UNKNOWN) for word in folded(target)]

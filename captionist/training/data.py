@@ -1,7 +1,7 @@
 """The training examples, and the order in which an epoch reads them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ class Examples:
     captions: Mapping[str, Sequence[Sequence[int]]]
     features: Store
     views: Store | None = None
+    add_facts: Callable[[list[np.ndarray], list[str]], list[np.ndarray]] = lambda features, images: features
 
     def steps(self, batch_size: int) -> int:
         once = math.ceil(len(self.captions) / batch_size)
@@ -46,4 +47,14 @@ class Examples:
         def one(name: str, image: str, view: int) -> np.ndarray:
             return self.views.read(name, image, view) if self.views and view >= 0 else self.features.read(name, image)
 
-        return [np.stack([one(name, image, view) for image, view in batch]) for name in names]
+        features = [np.stack([one(name, image, view) for image, view in batch]) for name in names]
+        return self.add_facts(features, [image for image, _ in batch])
+
+    def read_plain(self, names: Sequence[str], images: Sequence[str]) -> list[np.ndarray]:
+        return self.read(names, [(image, -1) for image in images])
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each of an image's features, as a decoder gets them."""
+        names = list(self.features.shapes)
+        arrays = self.read_plain(names, [next(iter(self.captions))])
+        return {name: array.shape[1:] for name, array in zip(names, arrays, strict=True)}

@@ -31,7 +31,7 @@ def initialised_decoder(
     tokens = np.fromiter(chain.from_iterable(chain.from_iterable(examples.captions.values())), np.int32)
     decoder = new_decoder(config, encoder, precision)
     counts = np.bincount(tokens, minlength=config.words)
-    decoder.adapt(examples.features.batch(decoder.feature_names, sample), embeddings, counts)
+    decoder.adapt(examples.read_plain(decoder.feature_names, sample), embeddings, counts)
     return decoder
 
 

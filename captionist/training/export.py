@@ -16,6 +16,7 @@ from captionist.search.mbr import scored_words
 from captionist.search.neighbours import write_neighbour_index
 from captionist.storage.files import atomic
 from captionist.storage.store import Store
+from captionist.text.facts import FactEncoder
 from captionist.text.tokenizer import Tokenizer
 from captionist.training.run_folder import LoraConfig, Run
 from captionist.vision.encoders import EncoderRecord
@@ -28,6 +29,7 @@ def export_model(
     encoder: EncoderRecord,
     converted_encoder: Path,
     tokenizer: Tokenizer,
+    facts: FactEncoder,
     decoding: Decoding,
     targets: Mapping[str, Sequence[str]],
     features: Store,
@@ -43,6 +45,8 @@ def export_model(
     def write(folder: Path, criterion: str) -> None:
         shutil.copytree(converted_encoder, folder / layout.ENCODER)
         tokenizer.save(folder / layout.TOKENIZER)
+        if facts.names:
+            facts.save(folder / layout.FACTS)
         decoders = _write_decoders(run.config, encoder, folder, [member.weights[criterion] for member in run.members])
 
         def read_features(index: int) -> np.ndarray:

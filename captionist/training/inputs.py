@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from captionist.pipeline import paths
 from captionist.storage.files import read_json
 from captionist.storage.store import Store
 from captionist.text.cleaning import targets_of
+from captionist.text.facts import FactEncoder, facts_to_learn
 from captionist.text.tokenizer import Tokenizer
 from captionist.training.data import Examples
 from captionist.training.validation import Validation
@@ -27,5 +30,11 @@ class TrainingData:
             {image: [tokenizer.encode(each["target"]) for each in cleaned[image]] for image in splits[split]}
             for split in ("train", "val")
         )
-        validate = Validation(Examples(val, features), targets_of(cleaned, val), tokenizer)
-        return cls(tokenizer, Examples(train, features, Store(paths.VIEWS)), validate)
+        encoder = FactEncoder.load(paths.FACT_ENCODER)
+        facts = facts_to_learn(read_json(paths.FACTS)["images"], train)
+
+        def add_facts(arrays: list[np.ndarray], images: list[str]) -> list[np.ndarray]:
+            return encoder.extend(arrays, [facts.get(image, {}) for image in images], tokenizer)
+
+        validate = Validation(Examples(val, features, None, add_facts), targets_of(cleaned, val), tokenizer)
+        return cls(tokenizer, Examples(train, features, Store(paths.VIEWS), add_facts), validate)

@@ -31,7 +31,7 @@ class Validation:
         model, size, limit = trainer.model, trainer.model.validation_batch_size, self._tokenizer.max_words
 
         def score(images: list[str]) -> tuple[np.ndarray, list[str]]:
-            features = self._examples.features.batch(model.feature_names, images)
+            features = self._examples.read_plain(model.feature_names, images)
             found = beam_search(model.begin(features)(), len(images), 1, limit, repeat_penalty=REPEAT_PENALTY)
             with measuring:
                 totals = trainer.measure(pack(features, [self._examples.captions_of(image, [0]) for image in images]))

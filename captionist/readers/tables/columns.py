@@ -72,7 +72,7 @@ def choose_columns(table: Table, file: str, index: ImageIndex, hints: Hints) -> 
     texts = [
         column
         for column in others
-        if column != split and column not in flags
+        if column != split and column not in flags and sample.names[column] not in map(heading, hints.facts)
         if sample.share(column, lambda cell: has_image_suffix(cell) or str(cell).strip().startswith("http")) < 0.5
     ]
     captions, sure = ([], True) if hints.names_only else _caption_columns(sample, texts, hints.caption_column)

@@ -24,13 +24,18 @@ def read_table(table: Table, file: CaptionFile, layout: str = "table") -> list[S
         return []
     used = ", ".join(table.header[column] for column in (columns.image, *columns.captions))
     source = Source(file.name, f"{layout}, columns {used}", sure=columns.sure)
+    others = [column for column in range(len(table.header)) if column not in (columns.image, *columns.captions)]
     for line, cells in _whole_rows(table, columns, file.is_image, source):
+        rest = {table.header[column]: _text(cells, column) for column in others} if others else None
         image, group, alias = (_text(cells, column) for column in (columns.image, columns.group, columns.alias))
         splits = _splits_of_row(cells, columns, split_named(table.name))
-        source.listed += [Row(image, "", file.name, line, split) for split in splits[1 if columns.captions else 0 :]]
+        listed = splits[1 if columns.captions else 0 :]
+        source.listed += [Row(image, "", file.name, line, split, cells=rest) for split in listed]
         if columns.captions:
             captions = [text for column in columns.captions for text in captions_in(cells[column]) if text.strip()]
-            source.rows += [Row(image, text, file.name, line, splits[0], group, alias) for text in captions or [""]]
+            source.rows += [
+                Row(image, text, file.name, line, splits[0], group, alias, rest) for text in captions or [""]
+            ]
     return [source]
 
 
