@@ -229,7 +229,10 @@ stages:
       - captionist/model/folder.py
       - captionist/model/saved_language_model.py
       - captionist/pipeline
-      - captionist/scoring
+      - captionist/scoring/cider.py
+      - captionist/scoring/ngrams.py
+      - captionist/scoring/scores.py
+      - captionist/scoring/treebank.py
       - captionist/search
       - captionist/storage
       - captionist/text
@@ -268,7 +271,10 @@ stages:
       - captionist/model/folder.py
       - captionist/model/saved_language_model.py
       - captionist/pipeline
-      - captionist/scoring
+      - captionist/scoring/cider.py
+      - captionist/scoring/ngrams.py
+      - captionist/scoring/scores.py
+      - captionist/scoring/treebank.py
       - captionist/search
       - captionist/storage
       - captionist/text
@@ -286,6 +292,7 @@ stages:
     cmd: python -m stages.export
     deps:
       - stages/export.py
+      - data/derived/captions.json
       - data/derived/facts.json
       - data/derived/fact_encoder.json
       - data/derived/cleaned.json
@@ -307,31 +314,34 @@ stages:
       - captionist/language_model/checkpoint.py
       - captionist/language_model/conversion.py
       - captionist/language_model/llama.py
-      - captionist/model/attention_layout.py
-      - captionist/model/folder.py
-      - captionist/model/saved_language_model.py
+      - captionist/model
       - captionist/pipeline
       - captionist/scoring/cider.py
       - captionist/scoring/ngrams.py
       - captionist/search
       - captionist/storage
       - captionist/text
+      - captionist/training/calibration.py
       - captionist/training/checkpoints.py
       - captionist/training/data.py
       - captionist/training/decoders.py
       - captionist/training/export.py
       - captionist/training/run_folder.py
+      - captionist/trust
       - captionist/vision/encoders.py
       - captionist/vision/networks.py
       - captionist/vision/siglip.py
       - captionist/vision/weights.py
-    params: [decoding, encoder, training.select_by, training.also_keep]
-    outs: [model]
+    params: [decoding, encoder, language, training.select_by, training.also_keep]
+    outs:
+      - model
+      - data/derived/calibration.json: {push: false}
 
   evaluate:
     cmd: python -m stages.evaluate
     deps:
       - stages/evaluate.py
+      - data/derived/calibration.json
       - data/derived/facts.json
       - data/derived/captions.json
       - data/derived/cleaned.json
@@ -348,6 +358,7 @@ stages:
       - captionist/search
       - captionist/storage
       - captionist/text
+      - captionist/trust
     params: [evaluation, text.lemmas, text.stop_words]
     outs:
       - data/predictions.json
@@ -391,6 +402,7 @@ stages:
       - captionist/text/tokenizer.py
       - captionist/text/vocabulary.py
       - captionist/text/words.py
+      - captionist/trust
     params: [data.path]
     outs:
       - report: {push: false}

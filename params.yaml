@@ -79,6 +79,7 @@ decoding:
   repeat_penalty: 2.0  # Taken off the log-probability of a repeated trigram.
   samples: 32  # Beams are ranked by their consensus with this many samples. 0 is plain beam search.
   neighbours: 0  # Similar training images whose captions join that consensus. Above 0, the model holds those captions.
+  guidance: 0.5  # How strongly the search favours the words that a linear probe sees in the image. 0 is not at all.
 
 evaluation:
   images: null  # Score only the first so many of each split, for a quick look.

@@ -65,13 +65,14 @@ def decoding(setting: Setting) -> Iterator[Row]:
     generator, features = Generator(setting.project / paths.MODEL), Store(setting.project / paths.FEATURES)
     images = read_json(setting.project / paths.SPLITS)["val"][:1000]
     yield Row(
-        f"The model's own decoding, {len(images):,} images", timed(lambda: generator.generate_stored(features, images))
+        f"The model's own decoding, {len(images):,} images",
+        timed(lambda: generator.generate_stored(features, images, {})),
     )
     generator.manifest = replace(
         generator.manifest, decoding=replace(generator.manifest.decoding, beam_width=3, samples=0)
     )
     captions = []
-    seconds = timed(lambda: captions.extend(generator.generate_stored(features, images)))
+    seconds = timed(lambda: captions.extend(generator.generate_stored(features, images, {})))
     theirs = tutorial.beam_seconds(setting.training_texts(), [len(each.words) + 1 for each in captions], 3)
     yield Row(f"Beam 3, {len(images):,} images", seconds, "a `predict` call for each word", theirs)
 

@@ -1,24 +1,36 @@
 """Captions images with a saved model."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, repeat, zip_longest
 from pathlib import Path
-from typing import overload
+from typing import TypedDict, Unpack, cast, overload
 
 import numpy as np
 from PIL import Image
 
 from captionist.compute.threads import thread_map
+from captionist.errors import CaptionistError
 from captionist.images.loading import ImageError, ImageSource, load_pixels
 from captionist.model import folder as layout
 from captionist.model.generator import Caption, Generator
 from captionist.model.pretrained import model_folder
+from captionist.text.facts import Facts
 from captionist.vision.runtime import Encoder, Features
 
 __all__ = ["Caption", "Captioner", "ImageError"]
 
 BATCH = 8  # Images that are decoded into captions together.
+
+GivenFacts = Mapping[str, object]
+
+
+class Options(TypedDict, total=False):
+    beam_width: int | None
+    best: int
+    attention: bool
+    facts: GivenFacts | Iterable[GivenFacts] | None
+    prefix: str
 
 
 class Captioner:
@@ -28,6 +40,7 @@ class Captioner:
         self._generator, self._encoder = generator, encoder
         self.attends: bool = generator.manifest.attends
         self.beam_width: int = generator.manifest.decoding.beam_width
+        self.facts: list[str] = generator.facts.names  # The names of the facts that the model takes.
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] = "model", one_at_a_time: bool = False) -> "Captioner":
@@ -40,26 +53,20 @@ class Captioner:
         return cls(Generator(path, one_at_a_time), Encoder(path / layout.ENCODER, one_at_a_time))
 
     @overload
-    def caption(  # type: ignore[overload-overlap]
-        self, images: ImageSource, *, beam_width: int | None = None, best: int = 1, attention: bool = False
-    ) -> Caption: ...
+    def caption(self, images: ImageSource, **options: Unpack[Options]) -> Caption: ...  # type: ignore[overload-overlap]
 
     @overload
-    def caption(
-        self, images: Iterable[ImageSource], *, beam_width: int | None = None, best: int = 1, attention: bool = False
-    ) -> list[Caption]: ...
+    def caption(self, images: Iterable[ImageSource], **options: Unpack[Options]) -> list[Caption]: ...
 
     def caption(
-        self,
-        images: ImageSource | Iterable[ImageSource],
-        *,
-        beam_width: int | None = None,
-        best: int = 1,
-        attention: bool = False,
+        self, images: ImageSource | Iterable[ImageSource], **options: Unpack[Options]
     ) -> Caption | list[Caption]:
-        """A caption for one image, or a list for several. An image that cannot be read raises `ImageError`."""
+        """A caption for one image, or a list for several. An image that cannot be read raises `ImageError`.
+
+        The options are those of `stream`.
+        """
         captions = []
-        for result in self.stream(images, beam_width=beam_width, best=best, attention=attention):
+        for result in self.stream(images, **options):
             if isinstance(result, ImageError):
                 raise result
             captions.append(result)
@@ -72,19 +79,41 @@ class Captioner:
         beam_width: int | None = None,
         best: int = 1,
         attention: bool = False,
+        facts: GivenFacts | Iterable[GivenFacts] | None = None,
+        prefix: str = "",
     ) -> Iterator[Caption | ImageError]:
-        """Captions in order, reading only a little ahead. An image that cannot be read yields its error."""
+        """Captions in order, reading only a little ahead. An image that cannot be read yields its error.
+
+        `facts` is one mapping of names to values for all the images, or a mapping for each image. Every caption
+        starts with `prefix`.
+        """
         sources: Iterable[ImageSource] = [images] if _is_one(images) else images  # type: ignore[assignment,list-item]
-        encoded = thread_map(self._encode, sources, self._encoder.workers)
+        encoded = thread_map(self._encode, self._with_facts(sources, facts), self._encoder.workers)
         while batch := list(islice(encoded, BATCH)):
             whole = [each for each in batch if not isinstance(each, ImageError)]
-            features = [np.array([each[name] for each in whole]) for name in self._generator.manifest.features]
-            captions = iter(self._generator.generate(features, beam_width, best, attention) if whole else ())
+            features = [np.array([each[name] for each, _ in whole]) for name in self._generator.manifest.features]
+            known = [own for _, own in whole]
+            captions = iter(
+                self._generator.generate(features, beam_width, best, attention, known, prefix) if whole else ()
+            )
             yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
 
-    def _encode(self, source: ImageSource) -> Features | ImageError:
+    def _with_facts(
+        self, sources: Iterable[ImageSource], facts: GivenFacts | Iterable[GivenFacts] | None
+    ) -> Iterator[tuple[ImageSource, Facts]]:
+        check = self._generator.facts.checked
+        if facts is None or hasattr(facts, "items"):
+            yield from zip(sources, repeat(check({} if facts is None else cast(GivenFacts, facts))))
+            return
+        for source, own in zip_longest(sources, cast(Iterable[GivenFacts], facts)):
+            if source is None or not hasattr(own, "items"):
+                raise CaptionistError("facts must be one mapping of names to values, or a mapping for each image.")
+            yield source, check(own)
+
+    def _encode(self, item: tuple[ImageSource, Facts]) -> tuple[Features, Facts] | ImageError:
+        source, facts = item
         try:
-            return self._encoder(load_pixels(source, self._encoder.size))
+            return self._encoder(load_pixels(source, self._encoder.size)), facts
         except ImageError as error:
             name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The image"
             return ImageError(f"{name} cannot be read: {error}")

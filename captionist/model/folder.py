@@ -3,7 +3,8 @@
 `model.json` holds `format`; `architecture`; `features`, the encoder's outputs that the decoder takes;
 `contexts` (see `search.steps.stepper`); `attends`; `members`; `decoding`; and `files`, each other
 file's CRC-32. Those are `tokenizer.json`, `encoder/` (see `vision.conversion`), `decoder/N-start.tflite`
-and `decoder/N-step.tflite` for each member, `memory.h5` (see `search.neighbours`), and `facts.json` (see `text.facts`).
+and `decoder/N-step.tflite` for each member, `memory.h5` (see `search.neighbours`), `trust.h5` (see `trust.judge`)
+and `facts.json` (see `text.facts`).
 
 If the architecture is `smolvlm`, the decoder is `language_model/` (see `model.saved_language_model`), with
 `decoder/N-adapters.npz` for each member. An untuned model has no members.
@@ -15,9 +16,9 @@ from pathlib import Path
 
 from captionist.errors import CaptionistError
 from captionist.pipeline import paths
-from captionist.storage.files import read_json, write_json
+from captionist.storage.files import files_in, read_json, write_json
 
-FORMAT = 2  # Format 1 has no pretrained models and no facts, and its tokenizer is of format 1 too.
+FORMAT = 2  # Format 1 has no pretrained models, facts or `trust.h5`, and its tokenizer is of format 1 too.
 HOLDS_CAPTIONS = (
     "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
     "Set it to 0 for a model that you will share."
@@ -27,6 +28,7 @@ TOKENIZER = "tokenizer.json"
 FACTS = "facts.json"
 ENCODER = "encoder"
 LANGUAGE_MODEL = "language_model"
+TRUST = "trust.h5"
 NEIGHBOURS = "memory.h5"
 CHECKPOINTS = "checkpoints"
 
@@ -40,6 +42,7 @@ class Decoding:
     repeat_penalty: float
     samples: int
     neighbours: int
+    guidance: float = 0  # Format 1 has none.
 
     @property
     def holds_captions(self) -> bool:
@@ -72,7 +75,7 @@ def adapters_path(folder: Path, member: int) -> Path:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     files = {
-        path.relative_to(folder).as_posix(): _checksum(path) for path in sorted(folder.rglob("*")) if path.is_file()
+        path.relative_to(folder).as_posix(): _checksum(path) for path in files_in(folder) if path != folder / MANIFEST
     }
     write_json(folder / MANIFEST, {"format": FORMAT, **asdict(manifest), "files": files})
 

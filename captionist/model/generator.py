@@ -1,12 +1,12 @@
 """Generates captions from features. The stages, the command, the API and the app all use this."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +19,15 @@ from captionist.model.saved_language_model import ARCHITECTURE, load_members
 from captionist.search.beam import beam_search
 from captionist.search.mbr import MBR
 from captionist.search.neighbours import NeighbourIndex
-from captionist.search.steering import steered
+from captionist.search.steering import guided, steered
 from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemble, follow
 from captionist.text.facts import FactEncoder, Facts, filled, slot_tokens
 from captionist.text.loading import load_tokenizer
 from captionist.text.prefix import Prefix
+from captionist.trust.confidence import is_good, right_words, verdict
+from captionist.trust.evidence import Evidence
+from captionist.trust.familiarity import image_vectors
+from captionist.trust.judge import Judge
 
 if TYPE_CHECKING:
     from captionist.storage.store import Store
@@ -36,14 +40,22 @@ LANGUAGE_MODEL_BATCH = 4  # More images in one search would save little time, an
 @dataclass(frozen=True)
 class Caption:
     text: str
-    confidence: float  # The geometric mean of the words' probabilities, from 0 to 1.
+    confidence: float  # The chance that the caption is good. See `trust.confidence`.
     words: tuple[str, ...] = field(repr=False)
     alternatives: tuple["Caption", ...] = field(default=(), repr=False)  # The next best captions, in order.
     attention: np.ndarray | None = field(default=None, repr=False, compare=False)  # (words, side, side)
     score: float = field(default=0, repr=False, compare=False)  # What the search ranked it by. Higher is better.
+    unfamiliar: bool = False  # Whether the image is unlike the training images.
+    doubtful: tuple[str, ...] = ()  # The words to check.
+    evidence: Evidence | None = field(default=None, repr=False, compare=False)  # What the verdict rests on.
 
     def __str__(self) -> str:
         return self.text
+
+    def as_record(self) -> dict[str, Any]:
+        """The keys that a caption has in JSON."""
+        doubt = {"confidence": self.confidence, "unfamiliar": self.unfamiliar, "doubtful": list(self.doubtful)}
+        return {"caption": self.text, **doubt}
 
 
 class Generator:
@@ -53,6 +65,7 @@ class Generator:
         self.manifest = manifest = read_manifest(folder)
         self.tokenizer = load_tokenizer(folder / layout.TOKENIZER)
         self.facts = FactEncoder.load(folder / layout.FACTS)
+        self.judge = Judge.load(folder / layout.TRUST)
         self._slots = slot_tokens(self.facts.names, self.tokenizer)
         self._pretrained = manifest.architecture == ARCHITECTURE
         self.members: list[Steppable] = (
@@ -85,20 +98,25 @@ class Generator:
             return list(chain.from_iterable(thread_map(generate, parts)))
         start, inputs = Prefix.of(prefix, self.tokenizer), self.facts.extend(features, facts, self.tokenizer)
         empty_slots = [[token for name, token in self._slots.items() if name not in own] for own in facts]
-        members = [
-            steered(member.begin(inputs), start.tokens, self.tokenizer.continuations, empty_slots)
-            for member in self.members
-        ]
+        vectors, members = image_vectors(features[0]), [member.begin(inputs) for member in self.members]
+        if (probe := self.judge.probe) and (guidance := self.manifest.decoding.guidance):
+            biases = guidance * np.array([probe.lift(probe.predict(vector)) for vector in vectors], np.float32)
+            members = [guided(member, probe.tokens, biases) for member in members]
+        members = [steered(member, start.tokens, self.tokenizer.continuations, empty_slots) for member in members]
         limit = self.tokenizer.max_words + len(start.tokens)
         found = self._search(members, features, width, limit)
+        witnesses = [
+            self.judge.witness(vector, candidates, self.tokenizer, own, len(start.tokens))
+            for vector, candidates, own in zip(vectors, found, facts, strict=True)
+        ]
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
         if best > width:
             wider = self._search(members, features, best, limit, plain=width == 1)
             found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
         wanted = attention and self.manifest.attends
         maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
-        rows = zip(found, maps, facts, strict=True)
-        return [self._caption(each, best, weights, own, start) for each, weights, own in rows]
+        rows = zip(found, maps, facts, witnesses, strict=True)
+        return [self._caption(each, best, weights, own, start, witness) for each, weights, own, witness in rows]
 
     def generate_stored(
         self, store: "Store", images: Sequence[str], facts: Mapping[str, Facts], attention: bool = False
@@ -131,17 +149,33 @@ class Generator:
         return mbr.rank([*map(beams, members)], [member() for member in members], near)
 
     def _caption(
-        self, found: list[Hypothesis], best: int, weights: np.ndarray | None, facts: Facts, prefix: Prefix
+        self,
+        found: list[Hypothesis],
+        best: int,
+        weights: np.ndarray | None,
+        facts: Facts,
+        prefix: Prefix,
+        witness: Callable[[Hypothesis], Evidence],
     ) -> Caption:
         distinct: dict[str, Caption] = {}
         for each in found:
             text = prefix.put_into(self.tokenizer.decode(each.tokens), partial(filled, facts=facts))
-            confidence = math.exp(each.log_probability / len(each.tokens))
-            words = tuple(filled(word, facts) for word in self.tokenizer.spell(each.tokens))
-            distinct.setdefault(text, Caption(text, round(confidence, 4), words, score=round(each.score, 4)))
+            if text not in distinct:
+                words = tuple(filled(word, facts) for word in self.tokenizer.spell(each.tokens))
+                evidence = witness(each)
+                doubt = verdict(evidence, self.judge.calibration)._asdict()
+                distinct[text] = Caption(text, words=words, score=round(each.score, 4), evidence=evidence, **doubt)
+            if len(distinct) == best:
+                break
         first, *others = distinct.values()
-        others = sorted(others[: best - 1], key=lambda each: -each.score)
+        others = sorted(others, key=lambda each: -each.score)
         if weights is not None:
             side = math.isqrt(weights.shape[1])
             weights = weights[: len(first.words)].reshape(-1, side, side)
         return replace(first, alternatives=tuple(others), attention=weights)
+
+
+def judged(caption: Caption, references: Sequence[str]) -> dict[str, Any]:
+    """A caption's record, with whether it is good in the sense that its confidence predicts."""
+    words = caption.evidence.words if caption.evidence else []
+    return {**caption.as_record(), "good": is_good(right_words(words, references))}

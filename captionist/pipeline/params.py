@@ -126,6 +126,7 @@ class Decoding(Section):
     repeat_penalty: Annotated[Amount, Field(le=10_000)]
     samples: Annotated[Count, Field(le=1000)]
     neighbours: Count
+    guidance: Annotated[Amount, Field(le=10)]
 
 
 class Evaluation(Section):

@@ -27,6 +27,7 @@ FACT_ENCODER = DERIVED / "fact_encoder.json"
 EMBEDDINGS = DERIVED / "embeddings.npy"
 TRAINED = DERIVED / "trained"
 REFINED = DERIVED / "refined"
+CALIBRATION = DERIVED / "calibration.json"  # Image → caption, for the validation images that `export` captioned.
 EVALUATION = DERIVED / "evaluation.json"  # Split → each scored image, with its caption and references.
 
 DATA_METRICS = METRICS / "data.json"

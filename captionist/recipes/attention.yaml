@@ -15,4 +15,4 @@ training:
   weight_decay: 0.0
   select_by: bleu4
   patience: 2
-decoding: {beam_width: 5, repeat_penalty: 0.0, samples: 0}
+decoding: {beam_width: 5, repeat_penalty: 0.0, samples: 0, guidance: 0.0}

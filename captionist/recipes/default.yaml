@@ -49,3 +49,4 @@ decoding:
   repeat_penalty: 2.0
   samples: 32
   neighbours: 0
+  guidance: 0.5

@@ -16,4 +16,4 @@ training:
   select_by: bleu4
   also_keep: [bleu1, bleu2, bleu3, bleu4]
 # One change: beam 3 for greedy search, with which its validation CIDEr on Flickr8k is 42.
-decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0}
+decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, guidance: 0.0}

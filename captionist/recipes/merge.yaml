@@ -15,4 +15,4 @@ training:
   weight_decay: 0.0
   select_by: loss
   patience: 1
-decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0}
+decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, guidance: 0.0}

@@ -14,4 +14,4 @@ training:
   weight_decay: 0.0
   select_by: last
 # One change: the penalty on repeats, without which it loops.
-decoding: {beam_width: 1, repeat_penalty: 2.0, samples: 0}
+decoding: {beam_width: 1, repeat_penalty: 2.0, samples: 0, guidance: 0.0}

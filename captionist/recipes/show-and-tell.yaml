@@ -14,4 +14,4 @@ training:
   schedule: warmup
   weight_decay: 0.0
   select_by: last
-decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0}
+decoding: {beam_width: 3, repeat_penalty: 0.0, samples: 0, guidance: 0.0}

@@ -1,4 +1,4 @@
-"""Holds a search to a given start, and keeps given tokens out of each image's captions."""
+"""Steers a search: to a given start, away from given tokens, and towards the tokens that suit each image."""
 
 from collections.abc import Sequence
 
@@ -31,3 +31,22 @@ def steered(
         return advance
 
     return begin_steered if prefix or any(forbidden) else begin
+
+
+def guided(begin: Begin, tokens: np.ndarray, biases: np.ndarray) -> Begin:
+    """Add `biases` (images, tokens) to those tokens' log-probabilities, and normalise again."""
+
+    def begin_guided() -> Step:
+        step, owners = begin(), np.arange(len(biases))
+
+        def advance(last: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            nonlocal owners
+            (scores, attention), owners = step(last, parents), owners[parents]
+            before = scores[:, tokens]
+            scores[:, tokens] = after = before + biases[owners]
+            scores -= np.log1p((np.exp(after) - np.exp(before)).sum(axis=1, keepdims=True))
+            return scores, attention
+
+        return advance
+
+    return begin_guided

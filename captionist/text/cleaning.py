@@ -124,6 +124,19 @@ def stop_words(source: str, language: str) -> frozenset[str]:
     return frozenset(words)
 
 
+def function_words(language: str) -> frozenset[str]:
+    """Words that say nothing about an image: spaCy's stop words, if it has any for the language, without numbers."""
+    from spacy.attrs import LIKE_NUM
+    from spacy.util import get_lang_class
+
+    try:
+        words = stop_words("spacy", language)
+    except CaptionistError:
+        return frozenset()
+    is_number = get_lang_class(language).Defaults.lex_attr_getters.get(LIKE_NUM, str.isdigit)
+    return frozenset(word for word in words if not is_number(word))
+
+
 def _refuse_unspaced(language: str, fix: str) -> None:
     if language in UNSPACED_LANGUAGES:
         raise CaptionistError(

@@ -1,8 +1,8 @@
 """The words that a user wants a caption to start with."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from captionist.errors import CaptionistError
 from captionist.text.tidying import tidy
@@ -32,7 +32,8 @@ class Prefix:
         """
         if not self.text:
             return fill(caption)
-        rest = caption[len(os.path.commonprefix([self.decoded, caption]).rstrip(MARKS)) :]
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(self.decoded, caption, strict=False))
+        rest = caption[len("".join(char for char, _ in shared).rstrip(MARKS)) :]
         if not self.text[-1].isalnum():
             rest = rest.lstrip(MARKS)
         return self.text + fill(rest if self.tokens else f" {rest}")

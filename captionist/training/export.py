@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,10 @@ import numpy as np
 from captionist.decoder.config import DecoderConfig
 from captionist.language_model.conversion import converted_language_model
 from captionist.model import folder as layout
-from captionist.model.folder import Decoders, Decoding, Manifest, write_manifest
+from captionist.model.folder import Decoders, Decoding, Manifest
 from captionist.model.saved_language_model import ARCHITECTURE, FEATURES
 from captionist.search.mbr import scored_words
 from captionist.search.neighbours import write_neighbour_index
-from captionist.storage.files import atomic
 from captionist.storage.store import Store
 from captionist.text.facts import FactEncoder
 from captionist.text.tokenizer import Tokenizer
@@ -22,10 +21,10 @@ from captionist.training.run_folder import LoraConfig, Run
 from captionist.vision.encoders import EncoderRecord
 
 
-def export_model(
-    output: Path,
+def write_model(
+    folder: Path,
     run: Run,
-    criteria: Sequence[str],
+    criterion: str,
     encoder: EncoderRecord,
     converted_encoder: Path,
     tokenizer: Tokenizer,
@@ -33,37 +32,30 @@ def export_model(
     decoding: Decoding,
     targets: Mapping[str, Sequence[str]],
     features: Store,
-) -> None:
-    """Write the model folder.
+) -> Manifest:
+    """Write the files of the model that is best by `criterion`. `calibration.calibrate` then finishes the folder.
 
-    The epoch that is best by the first of `criteria` becomes the model. Those that are best by the others become
-    whole models under `checkpoints/`. MBR decoding takes its document frequencies from the training captions,
-    `targets`, and its neighbours from `features`.
+    MBR decoding takes its document frequencies from the training captions, `targets`, and its neighbours from
+    `features`.
     """
     images = list(targets)
+    shutil.copytree(converted_encoder, folder / layout.ENCODER)
+    tokenizer.save(folder / layout.TOKENIZER)
+    if facts.names:
+        facts.save(folder / layout.FACTS)
+    decoders = _write_decoders(run.config, encoder, folder, [member.weights[criterion] for member in run.members])
 
-    def write(folder: Path, criterion: str) -> None:
-        shutil.copytree(converted_encoder, folder / layout.ENCODER)
-        tokenizer.save(folder / layout.TOKENIZER)
-        if facts.names:
-            facts.save(folder / layout.FACTS)
-        decoders = _write_decoders(run.config, encoder, folder, [member.weights[criterion] for member in run.members])
+    def read_features(index: int) -> np.ndarray:
+        return features.read(decoders.features[0], images[index])
 
-        def read_features(index: int) -> np.ndarray:
-            return features.read(decoders.features[0], images[index])
-
-        if decoding.samples:
-            captions = [
-                [scored_words(tokenizer.encode(text), tokenizer.punctuation) for text in texts]
-                for texts in targets.values()
-            ]
-            write_neighbour_index(folder / layout.NEIGHBOURS, captions, read_features if decoding.neighbours else None)
-        write_manifest(folder, Manifest(**asdict(decoders), decoding=decoding))
-
-    with atomic(output) as partial:
-        write(partial, criteria[0])
-        for criterion in criteria[1:]:
-            write(partial / layout.CHECKPOINTS / criterion, criterion)
+    if decoding.samples:
+        captions = [
+            [scored_words(tokenizer.encode(text), tokenizer.punctuation) for text in texts]
+            for texts in targets.values()
+        ]
+        write_neighbour_index(folder / layout.NEIGHBOURS, captions, read_features if decoding.neighbours else None)
+    # An untuned model is a baseline, which the training captions must not guide.
+    return Manifest(**asdict(decoders), decoding=decoding if decoders.members else replace(decoding, guidance=0))
 
 
 def _write_decoders(

@@ -12,7 +12,9 @@ from captionist.errors import CaptionistError, error_message, exit_quietly_on_ct
 from captionist.language_model.checkpoint import read_tokenizer
 from captionist.model import folder as layout
 from captionist.model.folder import Decoding, Manifest, write_manifest
+from captionist.text.cleaning import function_words
 from captionist.training.export import write_language_model
+from captionist.trust.judge import Judge
 from captionist.vision.conversion import converted
 from captionist.vision.encoders import EncoderRecord, find_encoder
 
@@ -23,6 +25,7 @@ DECODING = Decoding(beam_width=1, length_penalty=0.7, repeat_penalty=2.0, sample
 def write_untuned(encoder: EncoderRecord, folder: Path) -> None:
     shutil.copytree(converted(encoder), folder / layout.ENCODER)
     read_tokenizer(encoder).save(folder / layout.TOKENIZER)
+    Judge(function_words("en")).save(folder / layout.TRUST)
     write_manifest(folder, Manifest(**asdict(write_language_model(encoder, folder, [])), decoding=DECODING))
 
 

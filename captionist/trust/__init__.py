@@ -1,0 +1,1 @@
+"""How far a caption can be trusted: unfamiliar images, doubtful words and confidence."""
