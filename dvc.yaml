@@ -78,7 +78,14 @@ stages:
       - captionist/errors.py
       - captionist/pipeline
       - captionist/storage/files.py
-      - captionist/text
+      - captionist/text/cleaning.py
+      - captionist/text/facts.py
+      - captionist/text/lengths.py
+      - captionist/text/subwords.py
+      - captionist/text/tidying.py
+      - captionist/text/tokenizer.py
+      - captionist/text/vocabulary.py
+      - captionist/text/words.py
     params: [language, text.lemmas, text.stop_words, text.spacy_model, model.pretrained]
     outs:
       - data/derived/cleaned.json: {push: false}

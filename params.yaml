@@ -12,6 +12,7 @@ data:
   captions: null  # The caption file within the folder, or a pattern, if there is a choice.
   image_column: null  # Only needed where a table is ambiguous.
   caption_column: null  # The same. Part several with commas.
+  encoding: utf-8  # Of tables and text files. Excel's plain CSV is in a code page such as windows-1252.
   facts: []  # Columns that you will know for new images too, such as [brand]. Captions then use them.
   group: null  # A column, or `folder`: images that share it share a split.
   splits: given  # Honour the splits that the data set gives. Or ignore them, and split afresh.

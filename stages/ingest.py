@@ -29,7 +29,9 @@ def main(params: Params) -> None:
     write_json(paths.FACTS, {"names": list(dict.fromkeys(params.data.facts)), "images": dataset.facts})
     lines = [printable(str(problem)) for problem in dataset.problems]
     write_text(paths.PROBLEMS, "\n".join(lines or ["None."]) + "\n")
-    write_json(paths.DATA_METRICS, dataset.summary())
+    write_json(
+        paths.DATA_METRICS, dataset.summary() | ({"builtin": params.data.builtin} if folder == paths.BUILTIN else {})
+    )
 
 
 if __name__ == "__main__":

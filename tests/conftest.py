@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, colour_set, new_project, run_stages
+from helpers import ROOT, branded_set, colour_set, new_project, run_stages
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -47,6 +47,14 @@ def trained(tmp_path_factory, colours, encoder):
     """A project whose stages have all run. Tests must not change it."""
     params = {"epochs": 4, "training.also_keep": ["bleu1"]}
     return run_stages(new_project(tmp_path_factory.mktemp("trained") / "project", colours, encoder, params=params))
+
+
+@pytest.fixture(scope="session")
+def branded(tmp_path_factory, encoder):
+    """A trained project whose model takes the fact `brand`. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("branded")
+    params = {"epochs": 4, "data.facts": ["brand"]}
+    return run_stages(new_project(folder / "project", branded_set(folder / "data"), encoder, params=params))
 
 
 def pytest_collection_modifyitems(items):

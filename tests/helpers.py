@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import zlib
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -125,3 +125,28 @@ def assert_stage_and_new_process_agree(project, data):
     code = IN_A_NEW_PROCESS.format(images=[str(data / row["image"]) for row in predictions])
     assert json.loads(python(code, project).stdout) == [row["caption"] for row in predictions]
     return predictions
+
+
+@contextmanager
+def server(folder, *arguments, command=("captionist",)):
+    """Run a command that serves, and yield its process, whose `address` is where it listens."""
+    full = [*command, *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(full, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.address = next(line for line in process.stdout if "http://127.0.0.1" in line).split()[-1]
+            yield process
+        finally:
+            process.kill()
+
+
+def branded_set(root, images=90):
+    """Titles that start with a brand, which no picture shows. Every ninth image has none."""
+    rows, chance = [("image", "title", "Brand")], random.Random(0)
+    for number in range(images):
+        colour, brand = chance.choice(list(COLOURS)), chance.choice(["Acme", "Blue Heron", f"Maker{number}"])
+        brand = brand if number % 9 else ""
+        write_files(root, {f"{number:03}.png": photo(number, colour=colour)})
+        rows.append((f"{number:03}.png", f"{brand} Plain {colour.title()} Patch".strip(), brand))
+    with (root / "products.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return root

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import captionist
 from captionist.cli.output import show
-from captionist.errors import friendly_exit
+from captionist.errors import CaptionistError, friendly_exit
 
 app = typer.Typer(
     help="Train, score and use image captioners.",
@@ -25,6 +25,10 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 CaptionFile = Annotated[str | None, Option(help="The caption file within the folder, as data.captions.")]
 ImageColumn = Annotated[str | None, Option(help="As data.image_column.")]
 CaptionColumn = Annotated[str | None, Option(help="As data.caption_column.")]
+Encoding = Annotated[str | None, Option(help="Of tables that are not in UTF-8, as data.encoding.")]
+ModelFolder = Annotated[Path | None, Option(help="A model folder, or `pretrained`. Without it, the project's.")]
+FactsTable = Annotated[Path | None, Option(help="A table with a row for each image and a column for each fact.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
 
 
 class Format(StrEnum):
@@ -49,7 +53,13 @@ def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     with friendly_exit():
-        app(prog_name="captionist")
+        try:
+            app(prog_name="captionist")
+        except ModuleNotFoundError as error:
+            raise CaptionistError(
+                f"This needs the package {error.name}, which is not installed. An exported model's requirements.txt "
+                "brings only what `caption` and `serve` need. A full install of Captionist has the rest."
+            ) from error
 
 
 def _print_version(wanted: bool) -> None:
@@ -118,6 +128,7 @@ def check(
     captions: CaptionFile = None,
     image_column: ImageColumn = None,
     caption_column: CaptionColumn = None,
+    encoding: Encoding = None,
     group: Annotated[str | None, Option(help="As data.group.")] = None,
     splits: Annotated[Splits | None, Option(help="As data.splits.")] = None,
     unlisted: Annotated[Unlisted | None, Option(help="As data.unlisted.")] = None,
@@ -128,13 +139,15 @@ def check(
 
     hints = {"captions": captions, "image_column": image_column, "caption_column": caption_column, "group": group}
     splitting = {"splits": splits and splits.value, "unlisted": unlisted and unlisted.value, "find_copies": find_copies}
-    check_dataset(path, hints | splitting, as_json, everything)
+    check_dataset(path, hints | splitting | {"encoding": encoding}, as_json, everything)
 
 
 @app.command()
 def caption(
-    images: Annotated[list[Path], Argument(help="Image files, and folders to search for them.")],
-    model: Annotated[Path | None, Option(help="A model folder, or `pretrained`. Without it, the project's.")] = None,
+    images: Annotated[list[Path], Argument(help="Image files, folders to search for them, or tables that name them.")],
+    model: ModelFolder = None,
+    facts: FactsTable = None,
+    prefix: Annotated[str, Option(help="Start every caption with these words.")] = "",
     as_json: AsJson = False,
     form: Annotated[Format | None, Option("--format", help="txt writes a file for each image.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="A file, or a folder for txt.")] = None,
@@ -142,14 +155,31 @@ def caption(
     beam_width: Annotated[int | None, Option(min=1, max=100, help="1 is greedy. Without it, the model's.")] = None,
     best: Annotated[int, Option(min=1, max=100, help="Give this many captions for each image.")] = 1,
     heatmaps: Annotated[Path | None, Option(help="A folder for a PNG of each image's attention.")] = None,
+    image_column: Annotated[
+        str | None, Option(help="The column that names the images, if a table has several.")
+    ] = None,
+    encoding: Encoding = None,
 ) -> None:
-    """Caption images."""
-    from captionist.cli.caption import caption_files
+    """Caption images. If a run with --output is interrupted, the same command goes on from there."""
+    from captionist.cli.caption import Output, Search, caption_files
+    from captionist.readers.records import Hints
 
     by_suffix = output.suffix.lower()[1:] if output and output.suffix.lower() in (".json", ".jsonl", ".csv") else "text"
-    caption_files(
-        images, model, "json" if as_json else form or by_suffix, output, overwrite, beam_width, best, heatmaps
-    )
+    hints = Hints(image_column=image_column, encoding=encoding or Hints.encoding)
+    written = Output("json" if as_json else form or by_suffix, output, heatmaps, overwrite)
+    caption_files(images, model, facts, hints, Search(beam_width, best, prefix), written)
+
+
+@app.command()
+def serve(
+    model: ModelFolder = None,
+    port: Port = 8000,
+    host: Annotated[str, Option(help="The address to listen on. The service has no passwords.")] = "127.0.0.1",
+) -> None:
+    """Answer POST /caption and GET /health."""
+    from captionist.web.service import serve
+
+    serve(model, host, port)
 
 
 @app.command()
@@ -161,12 +191,14 @@ def score(
     captions: CaptionFile = None,
     image_column: ImageColumn = None,
     caption_column: CaptionColumn = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score anyone's captions."""
     from captionist.cli.score import score_captions
     from captionist.readers.records import Hints
 
-    score_captions(predictions, references, Hints(captions, image_column, caption_column), meteor, as_json)
+    hints = Hints(captions, image_column, caption_column, encoding or Hints.encoding)
+    score_captions(predictions, references, hints, meteor, as_json)
 
 
 @app.command()
@@ -187,7 +219,7 @@ def export(
     folder: Path,
     experiment: Annotated[str, Option("--experiment", "--rev", help="An experiment or a git revision.")] = "workspace",
 ) -> None:
-    """Keep a model where DVC will not replace it."""
+    """Copy a model to a folder that a colleague can install and run."""
     from captionist.cli import project
 
     project.export(folder, experiment)

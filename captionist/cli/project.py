@@ -9,9 +9,9 @@ from captionist.pipeline.params import load_params
 from captionist.project.caches import cache_sizes
 from captionist.project.choice import choose_recipe
 from captionist.project.data import point_at
+from captionist.project.handover import keep_model
 from captionist.project.layout import current_project, find_project
 from captionist.project.recipes import apply_recipe, recipe_summaries
-from captionist.project.runs import keep_model
 from captionist.project.scaffold import check_new_project, create_project
 from captionist.project.upgrade import upgrade_project
 
@@ -53,7 +53,10 @@ def upgrade() -> None:
 
 def export(folder: Path, experiment: str) -> None:
     keep_model(current_project(), experiment, folder)
-    show(f"Kept the model. Use it with: captionist caption IMAGE --model {quoted(folder)}")
+    show(
+        f"Exported the model. Use it with: captionist caption IMAGE --model {quoted(folder)}",
+        f"To hand it over, send the whole folder. {folder / 'README.md'} says how to install it.",
+    )
 
 
 def cache(clear: bool) -> None:

@@ -20,7 +20,7 @@ def read_rows(path: Path, hints: Hints, expected: Iterable[str] = ()) -> list[Ro
         if not path.name.lower().endswith(READABLE):
             raise CaptionistError(f"{path} must be one of: {', '.join(READABLE)}.")
         root, files = path.parent, [path.name]
-        hints = Hints(path.name, hints.image_column, hints.caption_column)
+        hints = replace(hints, captions=path.name)
     else:
         root, files = path, list_files(path, for_dvc=False)
     images = ImageIndex(filter(is_image, files))

@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     attention: bool
     facts: GivenFacts | Iterable[GivenFacts] | None
     prefix: str
+    consensus: bool
 
 
 class Captioner:
@@ -38,6 +39,7 @@ class Captioner:
 
     def __init__(self, generator: Generator, encoder: Encoder) -> None:
         self._generator, self._encoder = generator, encoder
+        self.id: str = generator.id  # It differs between any two models.
         self.attends: bool = generator.manifest.attends
         self.beam_width: int = generator.manifest.decoding.beam_width
         self.facts: list[str] = generator.facts.names  # The names of the facts that the model takes.
@@ -81,11 +83,12 @@ class Captioner:
         attention: bool = False,
         facts: GivenFacts | Iterable[GivenFacts] | None = None,
         prefix: str = "",
+        consensus: bool = True,
     ) -> Iterator[Caption | ImageError]:
         """Captions in order, reading only a little ahead. An image that cannot be read yields its error.
 
         `facts` is one mapping of names to values for all the images, or a mapping for each image. Every caption
-        starts with `prefix`.
+        starts with `prefix`. Without `consensus`, the search is plain beam search.
         """
         sources: Iterable[ImageSource] = [images] if _is_one(images) else images  # type: ignore[assignment,list-item]
         encoded = thread_map(self._encode, self._with_facts(sources, facts), self._encoder.workers)
@@ -94,7 +97,9 @@ class Captioner:
             features = [np.array([each[name] for each, _ in whole]) for name in self._generator.manifest.features]
             known = [own for _, own in whole]
             captions = iter(
-                self._generator.generate(features, beam_width, best, attention, known, prefix) if whole else ()
+                self._generator.generate(features, beam_width, best, attention, known, prefix, consensus)
+                if whole
+                else ()
             )
             yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
 

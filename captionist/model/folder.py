@@ -16,14 +16,14 @@ from pathlib import Path
 
 from captionist.errors import CaptionistError
 from captionist.pipeline import paths
-from captionist.storage.files import files_in, read_json, write_json
+from captionist.storage.files import digest, files_in, read_json, write_json
 
 FORMAT = 2  # Format 1 has no pretrained models, facts or `trust.h5`, and its tokenizer is of format 1 too.
 HOLDS_CAPTIONS = (
     "With decoding.neighbours above 0, the model holds the training captions and a vector for each training image. "
     "Set it to 0 for a model that you will share."
 )
-MANIFEST = "model.json"
+MANIFEST = paths.MANIFEST
 TOKENIZER = "tokenizer.json"
 FACTS = "facts.json"
 ENCODER = "encoder"
@@ -99,6 +99,11 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest(**values)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise CaptionistError(f"The model in {folder} is damaged ({error}). {_remedy(folder)}") from error
+
+
+def model_id(folder: Path) -> str:
+    """A short name for a model's content. The manifest has the checksum of every other file."""
+    return digest(read_json(folder / MANIFEST))[:12]
 
 
 def _checksum(path: Path) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from captionist.compute.threads import CORES, progress, thread_map
 from captionist.errors import CaptionistError
 from captionist.model import folder as layout
-from captionist.model.folder import read_manifest
+from captionist.model.folder import model_id, read_manifest
 from captionist.model.saved_decoder import SavedDecoder
 from captionist.model.saved_language_model import ARCHITECTURE, load_members
 from captionist.search.beam import beam_search
@@ -63,6 +63,7 @@ class Generator:
 
     def __init__(self, folder: Path, one_at_a_time: bool = False) -> None:
         self.manifest = manifest = read_manifest(folder)
+        self.id = model_id(folder)
         self.tokenizer = load_tokenizer(folder / layout.TOKENIZER)
         self.facts = FactEncoder.load(folder / layout.FACTS)
         self.judge = Judge.load(folder / layout.TRUST)
@@ -83,6 +84,7 @@ class Generator:
         attention: bool = False,
         facts: Sequence[Facts] = (),
         prefix: str = "",
+        consensus: bool = True,
     ) -> list[Caption]:
         """A caption for each row of `features` and of `facts`, with up to `best` - 1 alternatives."""
         width = self.manifest.decoding.beam_width if beam_width is None else beam_width
@@ -92,7 +94,8 @@ class Generator:
         if self._pretrained and len(facts) > LANGUAGE_MODEL_BATCH:
 
             def generate(part: slice) -> list[Caption]:
-                return self.generate([array[part] for array in features], width, best, False, facts[part], prefix)
+                own = [array[part] for array in features]
+                return self.generate(own, width, best, False, facts[part], prefix, consensus)
 
             parts = (slice(start, start + LANGUAGE_MODEL_BATCH) for start in range(0, len(facts), LANGUAGE_MODEL_BATCH))
             return list(chain.from_iterable(thread_map(generate, parts)))
@@ -104,14 +107,14 @@ class Generator:
             members = [guided(member, probe.tokens, biases) for member in members]
         members = [steered(member, start.tokens, self.tokenizer.continuations, empty_slots) for member in members]
         limit = self.tokenizer.max_words + len(start.tokens)
-        found = self._search(members, features, width, limit)
+        found = self._search(members, features, width, limit, plain=not consensus)
         witnesses = [
             self.judge.witness(vector, candidates, self.tokenizer, own, len(start.tokens))
             for vector, candidates, own in zip(vectors, found, facts, strict=True)
         ]
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
         if best > width:
-            wider = self._search(members, features, best, limit, plain=width == 1)
+            wider = self._search(members, features, best, limit, plain=width == 1 or not consensus)
             found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
         wanted = attention and self.manifest.attends
         maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)

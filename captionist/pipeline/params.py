@@ -46,6 +46,7 @@ class Data(Section):
     captions: str | None
     image_column: str | None
     caption_column: str | None
+    encoding: str
     facts: Annotated[list[Annotated[str, Field(pattern=r"\w")]], Field(max_length=8)]
     group: str | None
     splits: Literal["given", "ignore"]

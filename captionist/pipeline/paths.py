@@ -9,6 +9,8 @@ INPUT_NOTE = INPUT / "README.txt"
 DERIVED, PREDICTIONS = Path("data/derived"), Path("data/predictions.json")
 MODEL, METRICS, REPORT = Path("model"), Path("metrics"), Path("report")
 
+MANIFEST = "model.json"  # The file that marks a model folder.
+
 LOCATED = DERIVED / "located.txt"
 PRESET_LINK, SPACY_LINK = DERIVED / "links/preset", DERIVED / "links/spacy_model"
 BUILTIN = DERIVED / "builtin"

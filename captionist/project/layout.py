@@ -34,3 +34,11 @@ def run_tool(project: Path, tool: str, *arguments: str | Path) -> str:
     if done.returncode:
         raise CaptionistError(f"{tool} failed: {' '.join((done.stderr or done.stdout).split())}")
     return done.stdout
+
+
+def project_model() -> Path:
+    """The model of the project around the working folder, or that folder itself if it is a model."""
+    if Path(paths.MANIFEST).is_file():
+        return Path()
+    project = find_project()
+    return Path(os.path.relpath(project / paths.MODEL)) if project else paths.MODEL

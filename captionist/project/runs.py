@@ -8,13 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from captionist.errors import CaptionistError, is_disk_full, say
-from captionist.model.folder import HOLDS_CAPTIONS, read_manifest
 from captionist.pipeline import paths
 from captionist.project.layout import run_tool
 from captionist.project.lock import params_used, why_outdated
-from captionist.project.places import refuse_dataset, refuse_replaced, refuse_taken
 from captionist.project.settings import flatten, read_settings
-from captionist.storage.files import atomic, write_text
 
 WORKSPACE = "workspace"
 
@@ -75,22 +72,3 @@ def _changed_inputs(project: Path) -> list[str]:
         return []
     deps = [each["changed deps"] for changes in status.values() for each in changes if "changed deps" in each]
     return [path for each in deps for path, state in each.items() if state == "modified"]
-
-
-def keep_model(project: Path, run: str, folder: Path) -> None:
-    """Copy a run's model to where DVC will not replace it."""
-    refuse_taken(folder, "Name a new folder.")
-    refuse_replaced(folder, project, "Name another folder, such as ../captioner.")
-    refuse_dataset(folder, project)
-    if run == WORKSPACE:
-        read_manifest(project / paths.MODEL)
-    with atomic(folder) as partial:
-        fetch(project, run, paths.MODEL, partial)
-        true_params(project, run, paths.MODEL)
-        manifest = read_manifest(partial)
-        if folder.resolve().is_relative_to(project.resolve()):
-            write_text(partial / ".gitignore", "*\n")  # It is too large for git.
-        if folder.exists():
-            folder.resolve().rmdir()
-    if manifest.decoding.holds_captions:
-        say(HOLDS_CAPTIONS)

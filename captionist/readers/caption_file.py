@@ -4,21 +4,28 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import webencodings
+
 from captionist.errors import CaptionistError
 from captionist.readers.image_names import ImageIndex, has_image_suffix
 from captionist.readers.records import Hints
 
 
-def read_text(path: Path) -> str:
-    data = path.read_bytes()
+def read_text(path: Path, encoding: str) -> str:
+    """A byte-order mark, such as Excel's "Unicode Text" has, overrides `encoding`."""
+    data, line = path.read_bytes(), 1
     try:
-        text = data.decode("utf-8-sig")
+        text, _ = webencodings.decode(data, encoding, errors="strict")
         if "\0" not in text:
-            return text
-        line = 1
+            return str(text)
+    except LookupError:
+        raise CaptionistError(f"{encoding!r} is not the name of an encoding, such as windows-1252.") from None
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-    raise CaptionistError(f'{path}, line {line}: this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).')
+        line += data.count(b"\n", 0, error.start)
+    raise CaptionistError(
+        f'{path}, line {line}: this is not {encoding.upper()} text. Save it as UTF-8 ("CSV UTF-8" in Excel), or name '
+        "its encoding in data.encoding or --encoding. Excel's plain CSV is windows-1252 in Western Europe and America."
+    )
 
 
 def split_lines(text: str) -> list[str]:
@@ -32,6 +39,9 @@ class CaptionFile:
     name: str  # Its path within the data set.
     index: ImageIndex
     hints: Hints
+
+    def text(self) -> str:
+        return read_text(self.path, self.hints.encoding)
 
     def is_image(self, cell: object) -> bool:
         """Whether a cell looks like the name of an image, or is the name of one that is there."""

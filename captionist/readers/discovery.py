@@ -42,7 +42,7 @@ def read_sources(root: Path, files: Sequence[str], index: ImageIndex, hints: Hin
         if file not in beside and (file == hints.captions or not _NOT_CAPTIONS.match(posixpath.basename(file).lower()))
     ]
     splits = {file: named.split for file, named in splits_of_paths(tables, files=True).items() if named.sure}
-    sources, spare = [read_sidecars(root, [file for file in chosen if file in beside], index)], []
+    sources, spare = [read_sidecars(root, [file for file in chosen if file in beside], index, hints.encoding)], []
     failures: list[CaptionistError] = []
     for file in tables:
         caption_file, split = CaptionFile(root / file, file, index, hints), splits.get(file, "")
@@ -80,11 +80,11 @@ def _is_chosen(file: str, pattern: str | None) -> bool:
 
 def _read_for_splits(file: CaptionFile, split: str) -> list[Source]:
     """Read a file whose captions are not used, since it may still say which images are held out."""
-    for attempt in (Hints(facts=file.hints.facts), file.hints):
+    for attempt in (Hints(encoding=file.hints.encoding, facts=file.hints.facts), file.hints):
         with suppress(CaptionistError):
             return read_file(replace(file, hints=attempt), split)
     try:
-        return read_file(replace(file, hints=Hints(names_only=True)), split)
+        return read_file(replace(file, hints=Hints(encoding=file.hints.encoding, names_only=True)), split)
     except CaptionistError:
         if split in HELD_OUT and file.hints.splits != "ignore":
             raise

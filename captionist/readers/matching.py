@@ -36,7 +36,7 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
         for source, home in zip(sources, homes, strict=True)
         for row in source.rows
     ]
-    found = _find_all({written for *_, written in rows}, index)
+    found = find_all({written for *_, written in rows}, index)
     seen: set[tuple[str, str]] = set()
 
     def report(kind: str, row: Row, detail: str) -> None:
@@ -85,7 +85,7 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
     return matched
 
 
-def _find_all(names: set[Written], index: ImageIndex) -> dict[Written, list[str]]:
+def find_all(names: set[Written], index: ImageIndex) -> dict[Written, list[str]]:
     """Find the image for each name.
 
     A loose match is dropped if another name fits the same file, so that `cats/1.jpg` is never taken for

@@ -53,6 +53,7 @@ class Hints:
     captions: str | None = None
     image_column: str | None = None
     caption_column: str | None = None
+    encoding: str = "utf-8"
     group: str | None = None
     splits: str = "given"
     unlisted: str = "auto"

@@ -13,7 +13,7 @@ from captionist.readers.split_names import split_of_path, splits_of_paths
 SIDECAR_SUFFIXES = (".txt", ".caption")
 
 
-def read_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> Source:
+def read_sidecars(root: Path, files: Sequence[str], index: ImageIndex, encoding: str) -> Source:
     """A text file for each image, with a caption on each line."""
     source = Source(SIDECARS, "text files")
     folders = splits_of_paths({posixpath.dirname(file) for file in files})
@@ -22,7 +22,9 @@ def read_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> Source
         images = index.find(name)[0] or index.find(posixpath.basename(name), split=split_of_path(file))[0]
         try:
             lines = [
-                (number, line) for number, line in enumerate(split_lines(read_text(root / file)), 1) if line.strip()
+                (number, line)
+                for number, line in enumerate(split_lines(read_text(root / file, encoding)), 1)
+                if line.strip()
             ]
         except CaptionistError as error:
             source.problems.append(Problem("unreadable file", file, None, str(error)))

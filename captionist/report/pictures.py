@@ -5,8 +5,7 @@ import io
 import math
 import textwrap
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+from importlib.metadata import distribution
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -66,5 +65,5 @@ def data_url(image: Image.Image) -> str:
 @cache
 def _font() -> ImageFont.FreeTypeFont:
     """The font that matplotlib ships, without the second that importing matplotlib takes."""
-    package = Path(str(getattr(find_spec("matplotlib"), "origin", ""))).parent
-    return ImageFont.truetype(package / "mpl-data/fonts/ttf/DejaVuSans.ttf", 14)
+    path = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf")
+    return ImageFont.truetype(str(path), 14)

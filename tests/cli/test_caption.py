@@ -19,7 +19,8 @@ def test_formats(caption, tmp_path):
     rows = json.loads(caption("in", "--json").stdout)
     assert [row["image"] for row in rows] == ["in/a.jpg", "in/a.png", "in/deep/b.JPG"]
     assert [json.loads(line) for line in caption("in", "--format", "jsonl").stdout.splitlines()] == rows
-    assert caption("in/a.jpg").stdout == "{image}\t{caption}\t{confidence:.2f}\n".format(**rows[0])
+    assert list(rows[0]) == ["image", "caption", "confidence", "unfamiliar", "doubtful"]
+    assert caption("in/a.jpg").stdout.startswith("{image}\t{caption}\t{confidence:.2f}\t".format(**rows[0]))
     caption("in", "-o", "out.csv", "--best", 2)
     table = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
     assert [row["caption"] for row in table[::2]] == [row["caption"] for row in rows]

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import ROOT, assert_stage_and_new_process_agree, contents, new_project, photo, run, run_stages
+from helpers import ROOT, assert_stage_and_new_process_agree, branded_set, contents, new_project, photo, run, run_stages
 
 from benchmarks.agreement import CAPTION, agreement
 from benchmarks.tiny_smolvlm import IMAGE_SIZE
@@ -14,6 +14,7 @@ from captionist.language_model.checkpoint import read_tokenizer
 from captionist.language_model.lora import LoraModel
 from captionist.model.generator import Generator
 from captionist.pipeline import paths
+from captionist.project.data import point_at
 from captionist.project.settings import set_params
 from captionist.search.beam import beam_search
 from captionist.storage.files import read_json
@@ -160,3 +161,14 @@ def test_the_name_pretrained_without_a_network_gives_one_line_and_a_folder_comes
     assert done.stderr.splitlines()[-1].startswith("Error: ") and "network" in done.stderr.splitlines()[-1]
     shutil.copytree(ROOT / "tests/fixtures/model-1", tmp_path / "pretrained")
     assert "patch" in run(*command, cwd=tmp_path, env=offline).stdout
+
+
+def test_facts_are_in_the_prompt_and_a_caption_starts_with_its_prefix(tuned, smolvlm, tmp_path):
+    project = changed(tuned, tmp_path / "p", {"data.facts": ["brand"]})
+    point_at(project, branded_set(tmp_path / "data"))
+    captioner = Captioner.load(run_stages(project) / "model")
+    image, brands = photo(0, colour="red"), ["Acme", "Blue Heron", ""]
+    together = captioner.caption([image] * 3, facts=[{"brand": brand} for brand in brands])
+    assert [each.text.startswith(brand) for each, brand in zip(together, brands, strict=True)] == [True] * 3
+    assert together == [captioner.caption(image, facts={"brand": brand}) for brand in brands]
+    assert captioner.caption(image, prefix="Zoë's new").text.startswith("Zoë's new")

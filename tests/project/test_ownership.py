@@ -9,8 +9,8 @@ from pathlib import PureWindowsPath
 import pytest
 from helpers import STAGES, colour_set, contents, new_project, outputs, photo, python, run, write_files
 
+from captionist.batch.targets import tree_names
 from captionist.cache.entries import entry
-from captionist.cli.caption_targets import tree_names
 from captionist.errors import CaptionistError
 from captionist.pipeline import paths
 from captionist.pipeline.params import read_data_path

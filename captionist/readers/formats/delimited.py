@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from captionist.readers.caption_file import CaptionFile, read_text, split_lines
+from captionist.readers.caption_file import CaptionFile, split_lines
 from captionist.readers.records import Source
 from captionist.readers.tables.headings import is_known
 from captionist.readers.tables.rows import read_table
@@ -21,7 +21,7 @@ Line = tuple[int, list[str]]
 
 
 def read(file: CaptionFile) -> list[Source]:
-    lines = split_lines(read_text(file.path))
+    lines = split_lines(file.text())
     if re.fullmatch(r'"?sep=."?\W*', lines[0]):  # Excel may name the separator on the first line.
         lines[0] = ""
     separator = choose_separator(lines, file.is_image)

@@ -12,13 +12,14 @@ from captionist.readers.records import Source
 from captionist.readers.split_names import split_named, with_split
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_ENCODING = "utf-8"  # The format fixes it, whatever the tables beside it are in.
 
 # Each layout takes the parsed value and the file. It returns None if the value is not in that layout.
 LAYOUTS = [coco.read, karpathy.read, json_records.read_list, json_records.read_mapping]
 
 
 def read(file: CaptionFile) -> list[Source]:
-    value = parse_json(read_text(file.path).rstrip(), file.path)
+    value = parse_json(read_text(file.path, JSON_ENCODING).rstrip(), file.path)
     if file.path.suffix.lower() != ".json" and isinstance(value, dict):  # This is JSON Lines with only one line.
         value = [value]
     try:

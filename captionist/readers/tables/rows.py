@@ -24,9 +24,15 @@ def read_table(table: Table, file: CaptionFile, layout: str = "table") -> list[S
         return []
     used = ", ".join(table.header[column] for column in (columns.image, *columns.captions))
     source = Source(file.name, f"{layout}, columns {used}", sure=columns.sure)
-    others = [column for column in range(len(table.header)) if column not in (columns.image, *columns.captions)]
+    others = _other_columns(table.header, {columns.image, *columns.captions})
     for line, cells in _whole_rows(table, columns, file.is_image, source):
-        rest = {table.header[column]: _text(cells, column) for column in others} if others else None
+        rest = {header: _text(cells, column) for header, column in others.items()} if others else None
+        if len(cells) > len(table.header) and table.headed and table.separator:
+            rest, detail = (
+                None,
+                f"{len(cells)} cells for {len(table.header)} columns. Put quotes around a cell that has",
+            )
+            source.problems.append(Problem("unreadable row", file.name, line, f"{detail} a {table.separator!r}"))
         image, group, alias = (_text(cells, column) for column in (columns.image, columns.group, columns.alias))
         splits = _splits_of_row(cells, columns, split_named(table.name))
         listed = splits[1 if columns.captions else 0 :]
@@ -37,6 +43,15 @@ def read_table(table: Table, file: CaptionFile, layout: str = "table") -> list[S
                 Row(image, text, file.name, line, splits[0], group, alias, rest) for text in captions or [""]
             ]
     return [source]
+
+
+def _other_columns(header: list[str], used: set[int]) -> dict[str, int]:
+    """Each unused column by its heading. One whose heading is empty or taken gets its number too."""
+    others: dict[str, int] = {}
+    for column, name in enumerate(header):
+        if column not in used:
+            others[name if name and name not in others else f"{name or 'column'} {column + 1}"] = column
+    return others
 
 
 def _splits_of_row(cells: list[Any], columns: Columns, of_sheet: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds the images that `captionist caption` reads, and checks the files that it will write."""
+"""Names the files that `captionist caption` will write, and checks that writing them is safe."""
 
 import os
 import re
@@ -8,23 +8,11 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 
 from captionist.errors import CaptionistError
-from captionist.images.folders import is_image, list_files
+from captionist.images.folders import is_image
 from captionist.pipeline import paths
 from captionist.project.layout import find_project
 from captionist.project.places import refuse_dataset, refuse_replaced
 from captionist.storage.files import files_in
-
-HEATMAP_SUFFIX = ".attention.png"
-
-
-def images_in(source: Path) -> list[Path]:
-    """A folder's images, without the heat maps of an earlier run."""
-    if not source.exists():
-        raise CaptionistError(f"{source} does not exist.")
-    if not source.is_dir():
-        return [source]
-    names = list_files(source, for_dvc=False)
-    return [source / name for name in names if is_image(name) and not name.endswith(HEATMAP_SUFFIX)]
 
 
 def tree_names(images: Sequence[PurePath], folders: Sequence[PurePath]) -> list[PurePath]:
@@ -40,8 +28,10 @@ def mirrored(images: list[Path], sources: Sequence[Path], folder: Path, suffix: 
 
     Where two images differ only in their suffix, as `a.jpg` and `a.png` do, the suffix stays in the name.
     """
-    tops = [Path(os.path.abspath(source if source.is_dir() else source.parent)) for source in sources]
-    names = tree_names([Path(os.path.abspath(image)) for image in images], tops)
+    tops = {Path(os.path.abspath(source if source.is_dir() else source.parent)) for source in sources}
+    places = [Path(os.path.abspath(image)) for image in images]
+    tops |= {place.parent for place in places}  # A table may name images outside its own folder.
+    names = tree_names(places, list(tops))
     full = {image: folder / name for image, name in zip(images, names, strict=True)}
     stems = Counter(str(path.with_suffix("")).casefold() for path in full.values())
     return {
@@ -67,8 +57,18 @@ def refuse_inputs(targets: list[Path], images: list[Path], model: Path) -> None:
             raise CaptionistError(f"{target} is one of the inputs, so it cannot be an output. Choose another place.")
 
 
-def check_targets(targets: list[Path], model: Path, overwrite: bool) -> None:
-    """Refuse, before any work is done, outputs that are in an unsafe place or that exist already."""
+def check_output(output: Path | None, form: str) -> None:
+    if form == "txt":
+        if not output:
+            raise CaptionistError("--format txt needs a folder for the files: add --output DIR.")
+    elif output and output.is_dir():
+        raise CaptionistError(f"{output} is a folder. Name a file, or add --format txt for a file for each image.")
+    elif output and is_image(output.resolve().name):
+        raise CaptionistError(f"{output} is the name of an image. Write the captions to a file such as captions.csv.")
+
+
+def refuse_unsafe(targets: list[Path], model: Path) -> None:
+    """Refuse outputs that DVC would replace, or that would be read back as data."""
     projects = {
         place for place in (find_project(), model.absolute().parent) if place and (place / paths.PARAMS).is_file()
     }
@@ -76,6 +76,9 @@ def check_targets(targets: list[Path], model: Path, overwrite: bool) -> None:
         for target in {target.resolve().parent: target for target in targets}.values():
             refuse_dataset(target, project)
             refuse_replaced(target, project, "Choose another place.")
-    if not overwrite and (taken := [target for target in targets if os.path.lexists(target)]):
+
+
+def refuse_existing(targets: list[Path]) -> None:
+    if taken := [target for target in targets if os.path.lexists(target)]:
         others = f" and {len(taken) - 1:,} more exist" if len(taken) > 1 else " exists"
         raise CaptionistError(f"{taken[0]}{others} already. Choose another place, or add --overwrite.")

@@ -1,0 +1,1 @@
+"""Captions many images: what to read, what to write, and how to resume."""
