@@ -37,6 +37,10 @@ ENCODERS = {
             size=224, patch=16, mean=HALF, std=HALF, precision="int8",
         ),
         EncoderRecord(
+            "siglip2", "hf://google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", "Apache-2.0",
+            size=224, patch=16, mean=HALF, std=HALF, precision="int8",
+        ),
+        EncoderRecord(
             "smolvlm-256m", "hf://HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
             "Apache-2.0", size=512, patch=16, mean=HALF, std=HALF, precision="int8",
         ),

@@ -23,8 +23,8 @@ Head = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 def build_parts(record: EncoderRecord) -> tuple[list[keras.Model], list[keras.Model]]:
     """The frozen parts, and the parts above them that are to be fine-tuned."""
-    builders = {"siglip": _siglip, "smolvlm-256m": _smolvlm, "smolvlm-500m": _smolvlm, "xception": _xception}
-    build = builders.get(record.name, _keras_hub)
+    builders = {"siglip": _siglip, "siglip2": _siglip, "smolvlm": _smolvlm, "xception": _xception}
+    build = builders.get(record.name.partition("-")[0], _keras_hub)
     size, scale, offset = preprocessing(record)
     with loading(record):
         blocks, head = build(record, size)
