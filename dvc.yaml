@@ -12,7 +12,7 @@ stages:
       - captionist/project/layout.py
       - captionist/project/places.py
       - captionist/storage/files.py
-    params: [data.path, text.spacy_model, embeddings.file, encoder.name, encoder.weights]
+    params: [data.path, data.corrections, text.spacy_model, embeddings.file, encoder.name, encoder.weights]
     outs:
       # Uncached and ignored by git, so that this stage runs in each queued run's fresh copy of the project.
       - data/derived/located.txt: {cache: false}
@@ -38,6 +38,7 @@ stages:
       - stages/ingest.py
       - data/derived/builtin
       - ${data.path}
+      - ${data.corrections}
       - captionist/cache/entries.py
       - captionist/cache/keys.py
       - captionist/cache/scratch.py
@@ -49,6 +50,7 @@ stages:
       - captionist/readers
       - captionist/splits
       - captionist/storage/files.py
+      - captionist/text/cells.py
       - captionist/text/facts.py
       - captionist/text/lengths.py
       - captionist/text/subwords.py
@@ -253,7 +255,7 @@ stages:
     metrics:
       - metrics/training.json: {cache: false}
     plots:
-      - metrics/history.csv: {cache: false, x: epoch, y: val_cider, title: Validation CIDEr (greedy)}
+      - metrics/history.csv: {cache: false, x: epoch, y: val_cider, x_label: Epoch, y_label: CIDEr, title: Validation CIDEr (greedy)}
 
   self_critical:
     cmd: python -m stages.self_critical
@@ -385,13 +387,14 @@ stages:
       - metrics/data.json
       - metrics/vocabulary.json
       - metrics/training.json
-      - metrics/history.csv
+      - data/derived/trained
       - metrics/scores.json
       - metrics/diagnostics.json
       - model
       - captionist/compute/litert.py
       - captionist/compute/quiet.py
       - captionist/compute/threads.py
+      - captionist/decoder/config.py
       - captionist/errors.py
       - captionist/images/loading.py
       - captionist/model
@@ -409,13 +412,15 @@ stages:
       - captionist/text/tokenizer.py
       - captionist/text/vocabulary.py
       - captionist/text/words.py
+      - captionist/training/checkpoints.py
+      - captionist/training/run_folder.py
       - captionist/trust
     params: [data.path]
     outs:
       - report: {push: false}
 
 plots:
-  - Loss: {x: epoch, y: {metrics/history.csv: [loss, val_loss]}}
-  - Word accuracy: {x: epoch, y: {metrics/history.csv: [accuracy, val_accuracy]}}
-  - Validation BLEU: {x: epoch, y: {metrics/history.csv: [val_bleu1, val_bleu4]}}
+  - Loss: {x: epoch, y: {metrics/history.csv: [loss, val_loss]}, x_label: Epoch, y_label: Cross-entropy}
+  - Word accuracy: {x: epoch, y: {metrics/history.csv: [accuracy, val_accuracy]}, x_label: Epoch, y_label: Per cent}
+  - Validation BLEU: {x: epoch, y: {metrics/history.csv: [val_bleu1, val_bleu4]}, x_label: Epoch, y_label: BLEU}
   - report/samples

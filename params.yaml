@@ -14,6 +14,7 @@ data:
   caption_column: null  # The same. Part several with commas.
   encoding: utf-8  # Of tables and text files. Excel's plain CSV is in a code page such as windows-1252.
   facts: []  # Columns that you will know for new images too, such as [brand]. Captions then use them.
+  corrections: data/corrections.csv  # Where `captionist review` saves. The file is yours, and is made if it is missing.
   group: null  # A column, or `folder`: images that share it share a split.
   splits: given  # Honour the splits that the data set gives. Or ignore them, and split afresh.
   unlisted: auto  # Images that the lists of splits leave out: train or skip. auto skips up to 5%, and stops at more.

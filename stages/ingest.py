@@ -19,7 +19,7 @@ def main(params: Params) -> None:
         say(f"{params.data.path} holds no images yet, so this run uses the built-in set: {params.data.builtin}.")
     refuse_ignored(folder, Path())
     with scratch("fingerprints") as get_or_compute:
-        dataset = read_configured(folder, params.data, get_or_compute)
+        dataset = read_configured(folder, params.data, paths.main_project(), get_or_compute)
     say(describe(dataset, problems=3))
     if dataset.error:
         raise CaptionistError(dataset.error)

@@ -3,12 +3,17 @@
 from captionist.pipeline import paths
 from captionist.pipeline.params import Params
 from captionist.pipeline.stage import run_stage
-from captionist.project.inputs import locate_inputs
+from captionist.project.inputs import locate_inputs, make_corrections_file
 from captionist.storage.files import write_text
 
 
 def main(params: Params) -> None:
-    files = {"embeddings.file": params.embeddings.file, "encoder.weights": params.encoder.weights}
+    make_corrections_file(params.data.corrections, paths.main_project())
+    files = {
+        "data.corrections": params.data.corrections,
+        "embeddings.file": params.embeddings.file,
+        "encoder.weights": params.encoder.weights,
+    }
     names = {
         paths.PRESET_LINK: params.encoder.name.partition(":")[2],
         paths.SPACY_LINK: params.text.spacy_model or "",

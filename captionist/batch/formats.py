@@ -71,10 +71,10 @@ def lines_of(record: Record) -> str:
 
 
 def _csv_cell(value: Any) -> str | float:
-    if isinstance(value, float):
-        return value
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, int | float):
+        return value
     text = " ".join(value) if isinstance(value, list) else str(value or "")
     return as_text("\n".join(map(printable, text.split("\n"))))
 

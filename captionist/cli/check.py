@@ -21,7 +21,7 @@ def check_dataset(path: Path, options: Mapping[str, Any], as_json: bool, everyth
     if as_json:
         problems = [problem._asdict() for problem in dataset.problems]
         details = {"examples": dataset.examples(), "sources": dataset.sources, "problems": problems}
-        show_json({**dataset.summary(), **details, "suggested_facts": dataset.suggested_facts, "error": dataset.error})
+        show_json({**dataset.summary(), **details, "error": dataset.error})
     else:
         show(*describe(dataset, None if everything else 50).split("\n"))
     if dataset.error:
@@ -33,13 +33,13 @@ def _read(path: Path, options: Mapping[str, Any]) -> Dataset:
 
     Any of `options` that is not None overrides the param of that name under `data`.
     """
-    source, project = TEMPLATE / paths.PARAMS, find_project()
+    source, project, own = TEMPLATE / paths.PARAMS, find_project(), None
     params = read_yaml(source)
     if project and (project / read_data_path(project)).resolve() == path.resolve():
-        source = project / paths.PARAMS
+        source, own = project / paths.PARAMS, project
         params["data"] |= {key: value for key, value in read_yaml(source)["data"].items() if key in params["data"]}
         say_if_code_differs(project, "captionist.dataset.ingestion", "check")
     if owner := find_project(path):
         refuse_ignored(path, owner)
     params["data"] |= {key: value for key, value in options.items() if value is not None}
-    return read_configured(path, parse_params(params, source).data)
+    return read_configured(path, parse_params(params, source).data, own)

@@ -76,7 +76,9 @@ def options(version: Annotated[bool, Option("--version", callback=_print_version
 @app.command()
 def init(
     folder: Path,
-    data: Annotated[Path | None, Option(help="A folder of captioned images. Without it, the drawn demo.")] = None,
+    data: Annotated[
+        Path | None, Option(help="A folder of images, with or without captions. Without it, a drawn demo.")
+    ] = None,
     recipe: Annotated[
         str | None, Option(help="A name from `captionist recipe`. Without it, one that suits the data.")
     ] = None,
@@ -228,12 +230,25 @@ def export(
 @app.command("app")
 def browse(
     models: Annotated[list[str] | None, Argument(help="More model folders, experiments or revisions.")] = None,
-    port: Annotated[int, Option(min=1, max=65535)] = 8501,
+    port: Port = 8501,
 ) -> None:
     """Try models in the browser."""
-    from captionist.app.server import serve
+    from captionist.web.app import serve_app
 
-    serve(models or [], port)
+    serve_app(models or [], port)
+
+
+@app.command()
+def review(
+    folder: Annotated[Path | None, Argument(help="New photos. Without it, the project's own data set.")] = None,
+    model: ModelFolder = None,
+    facts: FactsTable = None,
+    port: Port = 8502,
+) -> None:
+    """Accept or correct suggested captions in the browser. The next `dvc repro` trains on them."""
+    from captionist.web.review import review
+
+    review(folder, model, facts, port)
 
 
 @app.command()

@@ -7,7 +7,7 @@ from captionist.errors import CaptionistError, quoted, say
 from captionist.pipeline import paths
 from captionist.pipeline.params import load_params
 from captionist.project.caches import cache_sizes
-from captionist.project.choice import choose_recipe
+from captionist.project.choice import choose_recipe, training_captions
 from captionist.project.data import point_at
 from captionist.project.handover import keep_model
 from captionist.project.layout import current_project, find_project
@@ -18,12 +18,22 @@ from captionist.project.upgrade import upgrade_project
 
 def init(folder: Path, data: Path | None, recipe: str | None, language: str) -> None:
     check_new_project(folder, data, recipe, language)
-    choice = choose_recipe(data, language) if data and not recipe else None
+    captions = training_captions(data) if data else None
+    choice = choose_recipe(captions, language) if data and not recipe else None
     create_project(folder, data, choice.recipe if choice else recipe, language)
     if choice:
         show(f"Chose the recipe {choice.recipe}, since {choice.reason}. `captionist recipe NAME` chooses another.")
+    show(f"Made a project in {folder}.")
+    if captions == []:
+        show(
+            "The photos have no captions yet. Accept or correct suggested ones, then train on those:",
+            f"  cd {quoted(folder)}",
+            "  captionist review",
+            "  dvc repro",
+        )
+        return
     show(
-        f"Made a project in {folder}. Next:",
+        "Next:",
         f"  cd {quoted(folder)}",
         "  dvc repro",
         '  git add -A && git commit -m "First run"',

@@ -10,18 +10,18 @@ from typing import Any
 import regex
 
 from captionist.cache.scratch import GetOrCompute, always_compute
-from captionist.images.folders import is_image, list_files
+from captionist.dataset.contents import hints_of, read_contents
 from captionist.pipeline.params import Data
-from captionist.readers.discovery import read_sources
-from captionist.readers.facts import read_facts, suggest_facts
+from captionist.readers.corrections import Corrections
+from captionist.readers.facts import read_facts, suggest_facts, with_corrected_cells
 from captionist.readers.image_names import ImageIndex
-from captionist.readers.matching import Matched, match
+from captionist.readers.matching import Matched
 from captionist.readers.records import BY_FOLDER, Hints, Problem
 from captionist.readers.tables.headings import heading
-from captionist.splits.assignment import assign_splits, families, split_hash
+from captionist.splits.assignment import add_to_splits, assign_splits, families, split_hash
 from captionist.splits.copies import identical_pairs, near_pairs
 from captionist.splits.fingerprints import Fingerprint, fingerprints
-from captionist.splits.given import UNLISTED, given_splits
+from captionist.splits.given import UNLISTED, given_splits, marks_of
 from captionist.text.tidying import UNSPACED
 
 MIN_IMAGES, MIN_TRAINING_IMAGES = 10, 5
@@ -55,6 +55,7 @@ class Dataset:
             "splits": {split: len(images) for split, images in self.splits.items()},
             "found": self.found,
             "words": {"fewest": min(lengths), "mean": round(fmean(lengths), 2), "most": max(lengths)},
+            "suggested_facts": self.suggested_facts,
             "problem_counts": dict(sorted(Counter(problem.kind for problem in self.problems).items())),
         }
 
@@ -70,23 +71,31 @@ def read_dataset(
     val_share: float = 0.1,
     test_share: float = 0.1,
     get_or_compute: GetOrCompute = always_compute,
+    project: Path | None = None,
 ) -> Dataset:
-    files = list_files(root)
-    index = ImageIndex(filter(is_image, files))
-    sources = read_sources(root, files, index, hints)
-    matched = match(sources, index)
+    contents = read_contents(root, hints, project)
+    index, sources, matched = contents.index, contents.sources, contents.matched
+    corrections = contents.corrections.read() if contents.corrections else Corrections()
+    if contents.no_captions and not corrections.rows:
+        raise contents.no_captions
+    corrected = {image: corrections.captions_of(image) for image in corrections.rows}
+    if len(matched.captions) < MIN_IMAGES:  # There are no splits to keep, so the corrections are the data set.
+        matched.captions |= {image: texts for image, texts in corrected.items() if texts}
+    captions = {image: texts for image, texts in (matched.captions | corrected).items() if texts}
+    added = captions.keys() - matched.captions.keys()
+
     given, split_problems = given_splits(matched, index.paths, hints)
     problems = matched.problems
-    found = {"images": len(matched.captions), "captions": sum(map(len, matched.captions.values()))}
-    problems += [
-        Problem("uncaptioned image", image, None, "left out") for image in sorted(index.paths - matched.mentioned)
-    ]
+    problems += corrections.problems
+    found = {"images": len(captions), "captions": sum(map(len, captions.values()))}
+    uncaptioned = sorted(index.paths - matched.mentioned - corrected.keys())
+    problems += [Problem("uncaptioned image", image, None, "left out") for image in uncaptioned]
 
-    facts, fact_problems = read_facts(matched.rows, hints.facts)
+    facts, fact_problems = read_facts(with_corrected_cells(matched.rows, corrections.rows), hints.facts)
     suggested = suggest_facts(matched.rows, matched.captions)
     problems += split_problems + fact_problems
     names = sorted(matched.captions.keys() - {each.file for each in split_problems if each.kind == UNLISTED})
-    names = sorted(sorted(names, key=split_hash)[:limit]) if limit else names
+    names = sorted([*sorted(names, key=split_hash)[:limit], *added] if limit else [*names, *added])
     prints: dict[str, Fingerprint] = {}
     for name, result in zip(names, fingerprints(root, names, get_or_compute), strict=True):
         if isinstance(result, Fingerprint):
@@ -99,12 +108,19 @@ def read_dataset(
         Problem("duplicate image", later, None, f"a copy of {earlier}") for later, earlier in dict(pairs).items()
     ]
     groups = {name: f"{posixpath.dirname(name)}/" for name in prints} if hints.group == BY_FOLDER else matched.groups
-    splits, overlaps = assign_splits(families(prints, pairs, groups), given, val_share, test_share)
+    # The images that corrections add or leave out take no part in the splitting, so that they move no other image.
+    own = {name: each for name, each in prints.items() if name not in added}
+    own_pairs = [pair for pair in pairs if added.isdisjoint(pair)]
+    splits, overlaps = assign_splits(families(own, own_pairs, groups), given, val_share, test_share)
+    if added:
+        marks = marks_of(matched, index.paths) if given else {}
+        overlaps += add_to_splits(splits, added, families(prints, pairs, groups), marks)
+    splits = {split: [image for image in images if image in captions] for split, images in splits.items()}
     problems += overlaps
 
     used = sorted(image for images in splits.values() for image in images)
     return Dataset(
-        captions={image: matched.captions[image] for image in used},
+        captions={image: captions[image] for image in used},
         checksums={image: prints[image].checksum for image in used},
         splits=splits,
         facts={image: facts[image] for image in used if image in facts},
@@ -119,16 +135,18 @@ def read_dataset(
             else "facts"
             for source in sources
             if source.rows or source.listed
-        },
+        }
+        | ({str(hints.corrections): f"corrections of {len(corrected):,} images"} if corrected else {}),
         found=found,
         problems=problems,
         error=_unusable(root, matched, index, len(names), len(prints)) or _too_small(splits, hints),
     )
 
 
-def read_configured(root: Path, data: Data, get_or_compute: GetOrCompute = always_compute) -> Dataset:
-    hints = Hints(**{name: value for name, value in data if name in Hints.__dataclass_fields__})
-    return read_dataset(root, hints, data.limit, data.val_share, data.test_share, get_or_compute)
+def read_configured(
+    root: Path, data: Data, project: Path | None, get_or_compute: GetOrCompute = always_compute
+) -> Dataset:
+    return read_dataset(root, hints_of(data), data.limit, data.val_share, data.test_share, get_or_compute, project)
 
 
 def _unusable(root: Path, matched: Matched, index: ImageIndex, tried: int, whole: int) -> str | None:
@@ -139,7 +157,7 @@ def _unusable(root: Path, matched: Matched, index: ImageIndex, tried: int, whole
 
     missing, usable = len(matched.missing), len(matched.captions)
     unreadable = sum(problem.kind == "unreadable row" for problem in matched.problems)
-    if not index.paths:
+    if not index.paths and not usable:
         return f"{root} holds captions but no images. Put the images in it, or in a folder below it."
     if missing > len(matched.mentioned):
         return (

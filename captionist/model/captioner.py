@@ -1,7 +1,7 @@
 """Captions images with a saved model."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, repeat, zip_longest
 from pathlib import Path
 from typing import TypedDict, Unpack, cast, overload
@@ -102,6 +102,15 @@ class Captioner:
                 else ()
             )
             yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
+
+    def assess(
+        self, image: ImageSource, captions: Sequence[str], facts: GivenFacts, best: int
+    ) -> tuple[Caption, float]:
+        """The model's own caption, and the likelihood of the least likely of `captions`."""
+        known, encoded = self._generator.facts.checked(facts), self._encoder(load_pixels(image, self._encoder.size))
+        features = [encoded[name][None] for name in self._generator.manifest.features]
+        (own,) = self._generator.generate(features, best=best, facts=[known])
+        return own, min((self._generator.likelihood(features, known, text) for text in captions), default=1)
 
     def _with_facts(
         self, sources: Iterable[ImageSource], facts: GivenFacts | Iterable[GivenFacts] | None

@@ -21,9 +21,10 @@ from captionist.search.mbr import MBR
 from captionist.search.neighbours import NeighbourIndex
 from captionist.search.steering import guided, steered
 from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemble, follow
-from captionist.text.facts import FactEncoder, Facts, filled, slot_tokens
+from captionist.text.facts import FactEncoder, Facts, filled, slot_tokens, with_slots
 from captionist.text.loading import load_tokenizer
 from captionist.text.prefix import Prefix
+from captionist.text.words import split_words
 from captionist.trust.confidence import is_good, right_words, verdict
 from captionist.trust.evidence import Evidence
 from captionist.trust.familiarity import image_vectors
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 MAX_BEAM_WIDTH = 100
 BATCH = 32
+UNKNOWN_LOG_PROBABILITY = -10  # For a word that the model cannot write.
 LANGUAGE_MODEL_BATCH = 4  # More images in one search would save little time, and their caches are large.
 
 
@@ -116,10 +118,20 @@ class Generator:
         if best > width:
             wider = self._search(members, features, best, limit, plain=width == 1 or not consensus)
             found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
-        wanted = attention and self.manifest.attends
-        maps = follow(ensemble(members)(), [each[0].tokens for each in found]) if wanted else [None] * len(found)
+        maps: Sequence[np.ndarray | None] = [None] * len(found)
+        if attention and self.manifest.attends:
+            maps = [each.attention for each in follow(ensemble(members)(), [own[0].tokens for own in found])]
         rows = zip(found, maps, facts, witnesses, strict=True)
         return [self._caption(each, best, weights, own, start, witness) for each, weights, own, witness in rows]
+
+    def likelihood(self, features: Arrays, facts: Facts, caption: str) -> float:
+        """The geometric mean of the probabilities that the model gives to the tokens of someone's caption."""
+        tokens = self.tokenizer.encode(
+            caption if self._pretrained else with_slots(" ".join(split_words(caption)), facts)
+        )
+        inputs = self.facts.extend(features, [facts], self.tokenizer)
+        (followed,) = follow(ensemble([member.begin(inputs) for member in self.members])(), [tokens])
+        return math.exp(followed.log_probabilities.clip(min=UNKNOWN_LOG_PROBABILITY).mean())
 
     def generate_stored(
         self, store: "Store", images: Sequence[str], facts: Mapping[str, Facts], attention: bool = False

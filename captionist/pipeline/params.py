@@ -48,6 +48,7 @@ class Data(Section):
     caption_column: str | None
     encoding: str
     facts: Annotated[list[Annotated[str, Field(pattern=r"\w")]], Field(max_length=8)]
+    corrections: Path
     group: str | None
     splits: Literal["given", "ignore"]
     unlisted: Literal["auto", "train", "skip"]

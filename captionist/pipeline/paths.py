@@ -1,5 +1,6 @@
 """Where stages read and write, from the project's root. `dvc.yaml` names the same places."""
 
+import os
 from pathlib import Path
 
 PARAMS, PIPELINE, LOCK = Path("params.yaml"), Path("dvc.yaml"), Path("dvc.lock")
@@ -52,3 +53,8 @@ def dataset_folder(data_path: Path, project: Path = Path()) -> Path:
         if all(path.name == INPUT_NOTE.name for path in visible):
             return project / BUILTIN
     return project / data_path
+
+
+def main_project() -> Path:
+    """The project's own folder, also in a queued run, which works in a copy."""
+    return Path(os.environ.get("DVC_ROOT", ".")).resolve()

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from captionist.dataset.contents import read_contents
 from captionist.errors import CaptionistError
-from captionist.images.folders import is_image, list_files
-from captionist.readers.discovery import read_sources
-from captionist.readers.image_names import ImageIndex
-from captionist.readers.matching import match
 from captionist.readers.records import Hints
 from captionist.scoring.treebank import treebank_tokens
 from captionist.splits.given import given_splits
@@ -25,15 +22,14 @@ class Choice(NamedTuple):
     reason: str
 
 
-def choose_recipe(data: Path, language: str) -> Choice:
+def choose_recipe(captions: Sequence[Sequence[str]] | None, language: str) -> Choice:
+    """`captions` is what `training_captions` returns."""
     if language != "en":
         return Choice("default", "the pretrained model knows only English")
-    try:
-        captions = _training_captions(data)
-    except CaptionistError:
-        captions = []
-    if not captions:
+    if captions is None:
         return Choice("default", "the captions cannot be read yet; `captionist check` on their folder says why")
+    if not captions:
+        return Choice("pretrained", "it learns from the fewest captions")
     if len(captions) > MOST_IMAGES:
         return Choice("default", f"{len(captions):,} images are enough to train an LSTM, which is much quicker")
     if (share := recurring_share(captions)) >= FORMULAIC:
@@ -45,13 +41,16 @@ def choose_recipe(data: Path, language: str) -> Choice:
     )
 
 
-def _training_captions(data: Path) -> list[list[str]]:
-    """The captions of each image that is not held out. No image is opened."""
-    files = list_files(data)
-    index = ImageIndex(filter(is_image, files))
-    matched = match(read_sources(data, files, index, Hints()), index)
-    given, _ = given_splits(matched, index.paths, Hints())
-    return [texts for image, texts in sorted(matched.captions.items()) if not given or given.get(image) == {"train"}]
+def training_captions(data: Path) -> list[list[str]] | None:
+    """The captions of each image that is not held out. It is None if they cannot be read with the default params."""
+    try:
+        contents = read_contents(data, Hints())
+        given, _ = given_splits(contents.matched, contents.index.paths, Hints())
+    except CaptionistError:
+        return None
+    captions = sorted(contents.matched.captions.items())
+    training = [texts for image, texts in captions if not given or given.get(image) == {"train"}]
+    return training if training or (contents.no_captions and contents.index.paths) else None
 
 
 def recurring_share(captions: Sequence[Sequence[str]]) -> float:

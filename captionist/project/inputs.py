@@ -25,13 +25,30 @@ def make_input_folder(project: Path) -> None:
         write_text(project / paths.INPUT_NOTE, INPUT_NOTE)
 
 
+def make_corrections_file(path: Path, project: Path) -> None:
+    """DVC needs each dep to exist, so a missing file is started with its header."""
+    refuse_replaced(
+        project / path, project, "Set data.corrections to a file of your own, such as data/corrections.csv."
+    )
+    place = (project / path).resolve()
+    if place.is_dir() or place.suffix.lower() != ".csv":
+        raise CaptionistError(f"data.corrections is {path}. It must name a .csv file, which need not exist yet.")
+    if place.is_relative_to(project.resolve()) and not is_git_ignored(place, project):
+        raise CaptionistError(
+            f"data.corrections is {path}, which git would track, and `dvc exp apply` would then rewind. "
+            "Keep it under data/, or outside the project."
+        )
+    if not place.exists():
+        write_text(place, "image,caption\n", overwrite=False)
+
+
 def locate_inputs(dataset: Path, files: Mapping[str, Path | None], names: Mapping[Path, str]) -> list[str]:
     """Make the data set and `files`, which are keyed by their params, readable from the working folder.
 
     `names` are of models, and may be those of local folders. DVC cannot take such a name as a dep, so each is keyed
     by a link that it takes instead. Returns the names that are local.
     """
-    main = Path(os.environ.get("DVC_ROOT", ".")).resolve()
+    main = paths.main_project()
     check_dataset_place(main / dataset, main)
     if dataset == paths.INPUT:
         make_input_folder(main)

@@ -72,3 +72,11 @@ def _changed_inputs(project: Path) -> list[str]:
         return []
     deps = [each["changed deps"] for changes in status.values() for each in changes if "changed deps" in each]
     return [path for each in deps for path, state in each.items() if state == "modified"]
+
+
+def earlier_runs(project: Path, run: str) -> list[str]:
+    """The experiments on the last commit that came before `run`, the latest first, and then that commit."""
+    head = run_tool(project, "git", "rev-parse", "HEAD").strip()
+    options = ["--sort=-committerdate", "--format=%(refname:lstrip=4)", f"refs/exps/{head[:2]}/{head[2:]}"]
+    names = run_tool(project, "git", "for-each-ref", *options).split()
+    return [*names[names.index(run) + 1 :], "HEAD"] if run in names else ["HEAD", "HEAD~1"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from captionist.errors import CaptionistError
 from captionist.readers.caption_file import CaptionFile
 from captionist.readers.image_names import ImageIndex, plain_name
-from captionist.readers.records import BY_FOLDER, SIDECARS, AmbiguityError, Hints, Problem, Source
+from captionist.readers.records import BY_FOLDER, SIDECARS, AmbiguityError, Hints, NoCaptionsError, Problem, Source
 from captionist.readers.registry import READABLE, read_file
 from captionist.readers.rivals import without_rivals
 from captionist.readers.sidecars import SIDECAR_SUFFIXES, read_sidecars
@@ -62,10 +62,11 @@ def read_sources(root: Path, files: Sequence[str], index: ImageIndex, hints: Hin
     if failures and (not captioned or (ambiguous and not all(source.sure for source in captioned))):
         raise (ambiguous or failures)[0]
     if not captioned:
-        raise CaptionistError(
+        raise NoCaptionsError(
             f"No captions were found in {root / (hints.captions or '')}. They must be in a table or JSON file that "
             "names each image, or in a .txt file beside each image. If they are, set data.captions, "
-            "data.image_column and data.caption_column."
+            "data.image_column and data.caption_column. If you have none yet, `captionist review` in a project "
+            "suggests captions for you to correct."
         )
     if hints.group and hints.group != BY_FOLDER and captioned[0].name == SIDECARS:
         raise CaptionistError(f"data.group is {hints.group!r}, but .txt files have no columns. Use {BY_FOLDER}.")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from captionist.errors import CaptionistError
 from captionist.readers.records import Problem, Row
 from captionist.readers.tables.headings import heading
+from captionist.text.cells import is_error
 from captionist.text.facts import MAX_VALUE, pattern_of
 from captionist.text.tidying import tidy
 
@@ -31,7 +32,7 @@ def read_facts(rows: Rows, names: Sequence[str]) -> tuple[dict[str, dict[str, st
         columns = [header for header in headers if heading(header) == heading(name)]
         for image, own in rows.items():
             cells = [(tidy((row.cells or {}).get(column, "")), row) for row in own for column in columns]
-            values = {value.casefold(): (value, row) for value, row in reversed(cells) if value}
+            values = {value.casefold(): (value, row) for value, row in reversed(cells) if value and not is_error(value)}
             if not values:
                 continue
             value, row = values.popitem()[1]
@@ -43,6 +44,19 @@ def read_facts(rows: Rows, names: Sequence[str]) -> tuple[dict[str, dict[str, st
             else:
                 facts.setdefault(image, {})[name] = value
     return facts, problems
+
+
+def with_corrected_cells(rows: Rows, corrections: Rows) -> Rows:
+    """A correction's cell replaces the image's own cell in that column, unless it is empty."""
+    merged = dict(rows)
+    for image, own in corrections.items():
+        filled = {heading(name) for row in own for name, cell in (row.cells or {}).items() if cell}
+        kept = [
+            row._replace(cells={name: cell for name, cell in (row.cells or {}).items() if heading(name) not in filled})
+            for row in rows.get(image, ())
+        ]
+        merged[image] = [*kept, *own]
+    return merged
 
 
 def suggest_facts(rows: Rows, captions: Mapping[str, Sequence[str]]) -> dict[str, int]:

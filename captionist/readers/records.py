@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from captionist.errors import CaptionistError
@@ -59,7 +60,12 @@ class Hints:
     unlisted: str = "auto"
     find_copies: bool = True
     facts: Sequence[str] = ()
+    corrections: Path | None = None
     names_only: bool = False  # This one is no param. It reads a table only for its images and splits.
+
+
+class NoCaptionsError(CaptionistError):
+    """A folder in which no file holds captions."""
 
 
 class AmbiguityError(CaptionistError):

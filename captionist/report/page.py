@@ -1,5 +1,7 @@
 """The report: `index.html`, which needs no other file and no network, and `samples/*.png`."""
 
+import os
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,16 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from captionist.model.generator import Generator
+from captionist.model.saved_language_model import ARCHITECTURE
 from captionist.pipeline import paths
 from captionist.report.curves import curve
 from captionist.report.pictures import MAX_PANELS, captioned, data_url, overlay, preview
+from captionist.report.summary import summary
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, NAMES, References
 from captionist.storage.files import read_json, write_text
 from captionist.storage.store import Store
+from captionist.training.run_folder import Run
 
 PER_GALLERY = 6  # With the limits on words and references, this bounds the file's size.
 CURVES = {
@@ -43,20 +48,25 @@ def write_report(folder: Path, images: Path) -> None:
         if gallery
     }
 
-    training, history = read_json(paths.TRAINING_METRICS), pd.read_csv(paths.HISTORY)
+    training, data = read_json(paths.TRAINING_METRICS), read_json(paths.DATA_METRICS)
+    scores, diagnostics = read_json(paths.SCORES), read_json(paths.DIAGNOSTICS)
+    histories = [pd.DataFrame(member.history) for member in Run.load(paths.TRAINED).members]
+    pretrained, stop_words = generator.manifest.architecture == ARCHITECTURE, generator.judge.stop_words
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
     page = templates.get_template("page.html").render(
         names=NAMES,
         split=split,
-        scores=read_json(paths.SCORES),
+        origin=_origin(data.get("builtin") or images.resolve().name, generator.id),
+        summary=summary(rows, scores[split], diagnostics[split], data, training, pretrained, stop_words),
+        scores=scores,
         intervals={name: intervals(values) for name, values in statistics.items()},
-        diagnostics=read_json(paths.DIAGNOSTICS),
-        data=read_json(paths.DATA_METRICS),
+        diagnostics=diagnostics,
+        data=data,
         vocabulary=read_json(paths.VOCABULARY_METRICS),
         training=training,
         model=generator.manifest,
         encoder=read_json(paths.MODEL / "encoder/encoder.json"),
-        curves={title: curve(history, lines, training["best_epoch"]) for title, lines in CURVES.items()},
+        curves={title: curve(histories, lines, training["best_epoch"]) for title, lines in CURVES.items()},
         galleries=galleries,
     )
     write_text(folder / "index.html", page)
@@ -64,6 +74,14 @@ def write_report(folder: Path, images: Path) -> None:
     (folder / "samples").mkdir()
     for number, row in enumerate(shuffled[:PER_GALLERY], 1):  # The same images in every run, for `dvc plots diff`.
         captioned(images / rows[row]["image"], rows[row]["caption"]).save(folder / f"samples/{number}.png")
+
+
+def _origin(data: str, model: str) -> dict[str, str]:
+    """Which data, run and commit the report is about. DVC names an experiment in the environment."""
+    git = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, check=False)
+    commit = os.environ.get("DVC_EXP_BASELINE_REV") or (git.stdout if git.returncode == 0 else "none")
+    run = os.environ.get("DVC_EXP_NAME", "the workspace")
+    return {"Data": data, "Run": run, "Started from commit": commit[:7], "Model": model}
 
 
 def _card(row: dict[str, Any], cider: float, images: Path, generator: Generator, store: Store) -> dict[str, Any]:
@@ -77,7 +95,6 @@ def _card(row: dict[str, Any], cider: float, images: Path, generator: Generator,
     return {
         **row,
         "cider": cider,
-        "confidence": caption.confidence,
         "picture": data_url(picture),
         "ratio": f"{picture.width} / {picture.height}",
         "words": words,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -97,14 +97,19 @@ def ensemble(members: Sequence[Begin]) -> Begin:
     return begin if len(members) > 1 else members[0]
 
 
-def follow(step: Step, captions: Sequence[Sequence[int]]) -> list[np.ndarray]:
-    """The attention (tokens, regions) with which the decoder writes `captions`, one for each image."""
-    maps: list[list[np.ndarray]] = [[] for _ in captions]
+class Followed(NamedTuple):
+    log_probabilities: np.ndarray  # (tokens,)
+    attention: np.ndarray  # (tokens, regions)
+
+
+def follow(step: Step, captions: Sequence[Sequence[int]]) -> list[Followed]:
+    """Make the decoder write `captions`, one for each image."""
+    steps: list[list[tuple[float, np.ndarray]]] = [[] for _ in captions]
     live = list(range(len(captions)))
     for position in range(max(map(len, captions))):
         parents = [row for row, image in enumerate(live) if position < len(captions[image])]
         live = [live[row] for row in parents]
         tokens = [captions[image][position - 1] if position else START for image in live]
-        for image, attention in zip(live, step(np.array(tokens), np.array(parents))[1], strict=True):
-            maps[image].append(attention)
-    return [np.stack(each) for each in maps]
+        for image, scores, attention in zip(live, *step(np.array(tokens), np.array(parents)), strict=True):
+            steps[image].append((scores[captions[image][position]], attention))
+    return [Followed(*map(np.array, zip(*own, strict=True))) for own in steps]

@@ -1,7 +1,8 @@
 """Puts each image in one split, so that nothing that is scored was trained on."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from bisect import insort
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from captionist.readers.records import SPLITS, Problem
@@ -86,3 +87,24 @@ def assign_splits(
     if not given:
         hold_out("test", test_share, lowest=False)
     return {split: sorted(image for family in parts[split] for image in family.images) for split in SPLITS}, problems
+
+
+def add_to_splits(
+    splits: dict[str, list[str]], added: Collection[str], everyone: list[Family], marks: Mapping[str, set[str]]
+) -> list[Problem]:
+    """Add newly captioned images to training, or to the split that they are marked with.
+
+    One whose copy or group-mate is in another split is left out.
+    """
+    places = {image: split for split, images in splits.items() for image in images}
+    wanted = {image: max(marks.get(image, ["train"]), key=SPLITS.index) for image in added}
+    problems = []
+    for family in everyone:
+        for image in sorted(wanted.keys() & family.images, key=lambda image: (wanted[image] == "train", image)):
+            if rivals := [other for other in family.images if places.get(other, wanted[image]) != wanted[image]]:
+                detail = f"left out, since its copy or group-mate {rivals[0]} is in {places[rivals[0]]}"
+                problems.append(Problem("split overlap", image, None, detail))
+            else:
+                places[image] = wanted[image]
+                insort(splits[wanted[image]], image)
+    return problems

@@ -21,8 +21,7 @@ def given_splits(matched: Matched, images: Collection[str], hints: Hints) -> tup
     """The splits of each captioned image that is to be used, or no marks at all if the data set gives none."""
     if hints.splits == "ignore":
         return {}, []
-    written = {image: known for image, splits in matched.given.items() if (known := splits.intersection(KNOWN))}
-    marks = _settle_eval(_with_folders(written, images, matched.captions))
+    marks = marks_of(matched, images)
     doubtful = _doubtful(matched, marks)
     given = {image: marks.get(image, {"train"}) for image in matched.captions}
     problems = []
@@ -49,6 +48,12 @@ def given_splits(matched: Matched, images: Collection[str], hints: Hints) -> tup
         "Every captioned image is marked as validation or test, so none can train. Add the training captions, or set "
         "data.splits to ignore, which splits all images afresh."
     )
+
+
+def marks_of(matched: Matched, images: Collection[str]) -> Marks:
+    """The splits that the user has marked, for images with captions and without."""
+    written = {image: known for image, splits in matched.given.items() if (known := splits.intersection(KNOWN))}
+    return _settle_eval(_with_folders(written, images, matched.captions))
 
 
 def _with_folders(written: Marks, images: Collection[str], captioned: Collection[str]) -> Marks:
@@ -92,12 +97,12 @@ def _settle_eval(marks: Marks) -> Marks:
 
 def _doubtful(matched: Matched, marks: Mapping[str, set[str]]) -> dict[str, str]:
     """The unmarked images that may not be meant for training, each with the reason. Other unmarked images train."""
-    listed_files = {matched.files[image] for image in matched.captions if image in marks}
+    listed_files = {matched.files.get(image) for image in matched.captions if image in marks}
     reasons = {}
     for image in sorted(matched.captions.keys() - marks.keys()):
         said = matched.given.get(image, set())
         if unknown := said - {BLANK}:
             reasons[image] = f"its split is {min(unknown)!r}"
-        elif matched.training_is_listed and not said and matched.files[image] in listed_files:
+        elif matched.training_is_listed and not said and matched.files.get(image) in listed_files:
             reasons[image] = "no list of a split names it"
     return reasons

@@ -31,7 +31,9 @@ def resize_images(
     def compute(name: str) -> bytes:
         content = (root / name).read_bytes()
         if hashlib.sha256(content).hexdigest() != checksums[name]:
-            raise CaptionistError(f"{root / name} has changed since `ingest` read it. Run `dvc repro` again.")
+            raise CaptionistError(
+                f"{root / name} has changed since `ingest` read it. Run `dvc repro --force ingest`, then `dvc repro`."
+            )
         return executor.call(_resized, content, size, method if executor.remote else None)
 
     def resize(name: str) -> dict[str, np.ndarray]:

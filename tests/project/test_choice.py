@@ -23,6 +23,10 @@ def varied(language, count=60):
     return [" ".join(row) for row in rows]
 
 
+def chosen_for(data, language):
+    return choice.choose_recipe(choice.training_captions(data), language)
+
+
 def data_set(folder, captions, splits=None):
     rows = [f"{number}.jpg,{text},{splits[number] if splits else ''}" for number, text in enumerate(captions)]
     photos = {f"{number}.jpg": b"" for number in range(len(captions))}  # Choosing opens no image.
@@ -40,15 +44,15 @@ def data_set(folder, captions, splits=None):
     ],
 )
 def test_the_choice_follows_the_language_and_the_phrases(tmp_path, captions, language, recipe, reason):
-    chosen = choice.choose_recipe(data_set(tmp_path, captions), language)
+    chosen = chosen_for(data_set(tmp_path, captions), language)
     assert chosen.recipe == recipe and reason in chosen.reason
 
 
 def test_only_training_images_count(tmp_path, monkeypatch):
     monkeypatch.setattr(choice, "MOST_IMAGES", 40)
-    assert choice.choose_recipe(data_set(tmp_path, varied("en")), "en").recipe == "default"
+    assert chosen_for(data_set(tmp_path, varied("en")), "en").recipe == "default"
     data = data_set(tmp_path, varied("en"), ["train", "test"] * 30)
-    assert choice.choose_recipe(data, "en") == (
+    assert chosen_for(data, "en") == (
         "pretrained",
         "30 varied captions are too few to teach an LSTM the language",
     )
@@ -72,6 +76,6 @@ def test_init_applies_its_choice_and_says_why(tmp_path, options, pretrained, sai
 
 @needs_shared
 def test_a_catalogue_and_photos():
-    assert choice.choose_recipe(SHARED / "coco", "en").recipe == "pretrained"
-    assert choice.choose_recipe(SHARED / "products", "en").recipe == "default"
-    assert choice.choose_recipe(SHARED / "flickr8k", "en").recipe == "default"
+    assert chosen_for(SHARED / "coco", "en").recipe == "pretrained"
+    assert chosen_for(SHARED / "products", "en").recipe == "default"
+    assert chosen_for(SHARED / "flickr8k", "en").recipe == "default"

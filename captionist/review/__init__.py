@@ -1,0 +1,1 @@
+"""The photos to review, the suggestions for them, and the decisions. `web.review` shows them."""
