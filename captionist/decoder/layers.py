@@ -3,11 +3,17 @@
 import numpy as np
 
 from captionist.compute.framework import Tensor, keras, ops
+from captionist.decoder.buckets import in_buckets
 from captionist.decoder.flows import Flow, attend
 
 
+class Dense(keras.layers.Dense):
+    def call(self, inputs: Tensor) -> Tensor:
+        return in_buckets(super().call, inputs)
+
+
 def dense(inputs: int, outputs: int, activation: str | None = None) -> keras.layers.Dense:
-    layer = keras.layers.Dense(outputs, activation)
+    layer = Dense(outputs, activation)
     layer.build((None, inputs))
     return layer
 

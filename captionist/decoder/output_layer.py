@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from captionist.compute.framework import Tensor, ops, tf
-from captionist.search.steps import banned
+from captionist.decoder.buckets import LARGE_STEP, in_buckets
+from captionist.search.steps import NEVER, banned
 
 # Sampled softmax always includes this many of the commonest words. The word of rank r is included with the probability
 # COMMONEST / r.
@@ -17,7 +18,7 @@ class OutputLayer(NamedTuple):
     bias: Tensor
 
     def logits(self, x: Tensor) -> Tensor:
-        product = tf.matmul(x, ops.cast(self.table, x.dtype), transpose_b=True)
+        product = in_buckets(lambda rows: tf.matmul(rows, ops.cast(self.table, x.dtype), transpose_b=True), x)
         return ops.cast(tf.nn.bias_add(product, ops.cast(self.bias, x.dtype)), "float32")
 
     def sampled_softmax(self, targets: Tensor, seed: Tensor) -> tuple["OutputLayer", Tensor]:
@@ -32,9 +33,9 @@ class OutputLayer(NamedTuple):
         probabilities = ops.where(wanted, 1.0, ops.minimum(1.0, COMMONEST / ranks))
         drawn = tf.random.stateless_uniform(bias.shape, seed) < probabilities
         places, words = tf.cumsum(ops.cast(drawn, "int32"), exclusive=True), tf.where(drawn)[:, 0]
-        return OutputLayer(tf.gather(table, words), tf.gather(bias - ops.log(probabilities), words)), tf.gather(
-            places, targets
-        )
+        spare = [[0, -tf.size(words) % LARGE_STEP]]  # See `decoder.buckets`.
+        biases = tf.pad(tf.gather(bias - ops.log(probabilities), words), spare, constant_values=NEVER)
+        return OutputLayer(tf.gather(table, tf.pad(words, spare)), biases), tf.gather(places, targets)
 
 
 def without_banned(logits: Tensor, positions: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from captionist.compute.framework import Tensor, tf
+from captionist.decoder.buckets import SMALL_STEP
 from captionist.search.steps import grouping
 from captionist.text.tokenizer import START
 
@@ -47,6 +48,6 @@ def pack(features: list[np.ndarray], captions: Captions, weights: np.ndarray | N
     index = (lengths.cumsum() - lengths)[caption] + positions
     owners = np.repeat(np.arange(len(captions), dtype=np.int32), [len(group) for group in captions])[caption]
     tokens = np.where(positions > 0, ids[index - 1], START)
-    rows = Rows(tokens, positions.astype(np.int32), owners, *grouping(owners, len(captions)))
+    rows = Rows(tokens, positions.astype(np.int32), owners, *grouping(owners, len(captions), SMALL_STEP))
     row_weights = np.ones(len(index)) if weights is None else weights[caption]
     return Batch(features, rows, reached.sum(axis=1, dtype=np.int32), ids[index], row_weights.astype(np.float32))

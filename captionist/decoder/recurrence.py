@@ -4,6 +4,7 @@ Keras's own LSTM needs padding, with which a training step takes 1.3 times as lo
 """
 
 from captionist.compute.framework import Tensor, ops, tf
+from captionist.decoder.buckets import in_buckets
 
 
 def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
@@ -27,7 +28,8 @@ def packed_lstm(inputs: Tensor, kernel: Tensor, output: Tensor, cell: Tensor, si
 
     def step(position: Tensor, output: Tensor, cell: Tensor, outputs: Tensor) -> tuple[Tensor, ...]:
         size = sizes[position]
-        output, cell = lstm_cell(inputs_at.read(position) + ops.matmul(output[:size], kernel), cell[:size])
+        recurrent = in_buckets(lambda rows: ops.matmul(rows, kernel), output[:size])
+        output, cell = lstm_cell(inputs_at.read(position) + recurrent, cell[:size])
         return position + 1, output, cell, outputs.write(position, output)
 
     state = tf.TensorShape([None, units])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from captionist.compute.framework import Tensor, ops, tf
+from captionist.decoder.buckets import in_buckets
 from captionist.language_model.checkpoint import BlockWeights
 from captionist.model.attention_layout import AttentionLayout, LanguageModelConfig
 
@@ -12,7 +13,8 @@ Product = Callable[[Tensor, Tensor], Tensor]
 
 def plain_product(x: Tensor, weight: Tensor) -> Tensor:
     """Only this is done in the weight's own precision. All else is float32."""
-    return ops.cast(tf.matmul(ops.cast(x, weight.dtype), weight, transpose_b=True), "float32")
+    product = in_buckets(lambda rows: tf.matmul(rows, weight, transpose_b=True), ops.cast(x, weight.dtype))
+    return ops.cast(product, "float32")
 
 
 def block(

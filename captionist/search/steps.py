@@ -41,17 +41,19 @@ def banned(words: int) -> np.ndarray:
     return table
 
 
-def grouping(owners: np.ndarray, images: int) -> tuple[np.ndarray, np.ndarray]:
+def grouping(owners: np.ndarray, images: int, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Group rows by their image.
 
     `slots` (images, most rows) lists each image's rows, and `places` gives each row's index in the flattened
-    `slots`. With these, all rows of an image attend to one copy of its regions.
+    `slots`. With these, all rows of an image attend to one copy of its regions. Its width is rounded up to
+    a `multiple`.
     """
     order = np.argsort(owners, kind="stable")
     counts = np.bincount(owners, minlength=images)
     places = np.empty(len(owners), np.int32)
-    places[order] = owners[order] * counts.max() + np.arange(len(owners)) - np.repeat(counts.cumsum() - counts, counts)
-    slots = np.zeros(images * counts.max(), np.int32)
+    width = counts.max() + -counts.max() % multiple
+    places[order] = owners[order] * width + np.arange(len(owners)) - np.repeat(counts.cumsum() - counts, counts)
+    slots = np.zeros(images * width, np.int32)
     slots[places] = np.arange(len(owners))
     return slots.reshape(images, -1), places
 

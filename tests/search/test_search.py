@@ -121,7 +121,7 @@ def test_an_ensemble_takes_what_its_members_agree_on():
 
 def test_attention_is_given_for_each_word():
     maps = follow(chain(random_tables(0, 2))(), [(A, END), (B, C, END)])
-    assert [each.ravel().tolist() for each in maps] == [[START, A], [START, B, C]]
+    assert [each.attention.ravel().tolist() for each in maps] == [[START, A], [START, B, C]]
 
 
 def test_consensus_weighs_samples_and_neighbours(tmp_path):
