@@ -23,6 +23,7 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared/data"
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 220)}
+MARKUP = "<img src=x class=evil> **bold** =1+1"
 QUICK = {
     "epochs": 2,
     "model.members": 1,

@@ -14,6 +14,7 @@ from captionist.pipeline import paths
 from captionist.project import recipes
 from captionist.project.settings import flatten, set_params
 from captionist.storage.files import read_json
+from captionist.web.app_models import find_models
 
 pytestmark = pytest.mark.slow
 
@@ -71,6 +72,37 @@ def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
     manifests = [read_json(folder / "model.json") for folder in (tmp_path / "old", tmp_path / "new", project / "model")]
     assert manifests[0] != manifests[1] == manifests[2]
     assert "dvc exp list" in run("captionist", "compare", "HEAD", "nonesuch", cwd=project, check=False).stderr
+
+    assert "Run: <b>longer</b>" in (project / "report/index.html").read_text()
+    before, after = find_models(project, ["longer"], tmp_path)
+    assert (before.name, before.about) == ("HEAD", "The run before longer, epochs: 2")
+    assert (after.name, after.about) == ("longer", "An experiment or commit, epochs: 4")
+    plots = json.loads(run("dvc", "plots", "diff", "HEAD", "longer", "--json", cwd=project).stdout)["data"]
+    chart = plots["Loss"][0]["content"]
+    assert {(point["rev"], int(point["epoch"])) for point in chart["data"]["values"]} == {
+        *(("HEAD", epoch) for epoch in (1, 2)),
+        *(("longer", epoch) for epoch in (1, 2, 3, 4)),
+    }
+    assert '"title": "Cross-entropy"' in json.dumps(chart)
+
+
+def test_corrections_are_trained_on_and_no_dvc_command_rewinds_them(project, tmp_path):
+    corrections, image = project / "data/corrections.csv", read_json(project / paths.SPLITS)["val"][0]
+    header, text = corrections.read_text(), f"image,caption\n{image},A new text.\n{tmp_path}/a.png,A new photo.\n"
+    write_files(tmp_path, {"a.png": None})
+    corrections.write_text(text)
+    try:
+        assert ran(run("dvc", "exp", "run", "--temp", "-n", "corrected", cwd=project))[:2] == ["locate", "ingest"]
+        corrections.write_text(later := f"{text}{image},A later one.\n")
+        run("dvc", "exp", "apply", "corrected", cwd=project)
+        run("dvc", "checkout", "--force", cwd=project)
+        assert corrections.read_text() == later
+        assert read_json(project / paths.CAPTIONS)[f"{tmp_path}/a.png"] == ["A new photo."]
+        assert "references of 1 images differ" in run("captionist", "compare", "HEAD", "corrected", cwd=project).stdout
+        refused = run("dvc", "exp", "run", "-S", "data.corrections=fixes.csv", cwd=project, check=False)
+        assert "git would track" in refused.output
+    finally:
+        corrections.write_text(header)
 
 
 def test_try_ranks_recipes_on_validation_and_the_winner_is_not_trained_again(project, tmp_path, monkeypatch, capfd):
