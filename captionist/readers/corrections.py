@@ -63,6 +63,7 @@ class CorrectionsReader:
         header_line = next((line for line, cells in written.items() if {*HEADER} <= {*map(heading, cells)}), None)
         if not header_line:
             raise CaptionistError(f"{self.path} must start with the header {','.join(HEADER)}.")
+        # Reading joins the cells of a caption that lacks its quotes, in `written` too.
         body = [(line, cells) for line, cells in written.items() if line >= header_line]
         (source,) = read_table(table_with_header(body, self._file.is_image, separator), self._file)
         rows, problems = defaultdict(list), source.problems

@@ -82,7 +82,12 @@ class Decisions:
                 for name, value in {**photo.new_facts, "image": self._written(photo), "caption": caption}.items():
                     row[[*map(heading, header)].index(heading(name))] = as_text(value)
                 records[lines[0]].append(row)
-        return [cells for own in records.values() for cells in own if cells != [""]]
+        return [
+            cells + [""] * (len(header) - len(cells) if line > corrections.header_line else 0)
+            for line, own in records.items()
+            for cells in own
+            if any(cells)
+        ]
 
     def _written(self, photo: Photo) -> str:
         """A new photo within the project is named from there, so that the project can move."""
