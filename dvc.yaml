@@ -106,7 +106,7 @@ stages:
       - captionist/compute/quiet.py
       - captionist/compute/threads.py
       - captionist/errors.py
-      - captionist/images/loading.py
+      - captionist/images
       - captionist/pipeline
       - captionist/storage
       - captionist/vision/encoders.py
@@ -396,7 +396,7 @@ stages:
       - captionist/compute/threads.py
       - captionist/decoder/config.py
       - captionist/errors.py
-      - captionist/images/loading.py
+      - captionist/images
       - captionist/model
       - captionist/pipeline
       - captionist/report

@@ -20,7 +20,12 @@ def check_dataset(path: Path, options: Mapping[str, Any], as_json: bool, everyth
     dataset = _read(path, options)
     if as_json:
         problems = [problem._asdict() for problem in dataset.problems]
-        details = {"examples": dataset.examples(), "sources": dataset.sources, "problems": problems}
+        details = {
+            "examples": dataset.examples(),
+            "sources": dataset.sources,
+            "passed_over": dataset.passed_over,
+            "problems": problems,
+        }
         show_json({**dataset.summary(), **details, "error": dataset.error})
     else:
         show(*describe(dataset, None if everything else 50).split("\n"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from captionist.images.folders import is_image, list_files
+from captionist.images.folders import is_image, list_files, with_packed
 from captionist.pipeline.params import Data
 from captionist.readers.corrections import CorrectionsReader
 from captionist.readers.discovery import read_sources
@@ -27,7 +27,7 @@ def hints_of(data: Data) -> Hints:
 
 def read_contents(root: Path, hints: Hints, project: Path | None = None) -> Contents:
     """Corrections belong to a `project`. Without one, there are none."""
-    files = list_files(root)
+    files = with_packed(root, list_files(root))
     index, reader = ImageIndex(filter(is_image, files)), None
     if project and hints.corrections:
         reader = CorrectionsReader(hints.corrections, project, root, index, hints.encoding)

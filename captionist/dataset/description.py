@@ -3,12 +3,16 @@
 from captionist.dataset.ingestion import Dataset
 from captionist.errors import printable
 
+MOST_NAMED = 10
+
 
 def describe(dataset: Dataset, problems: int | None) -> str:
     """The counts, some examples, and the first `problems` problems of each kind, or all of them."""
     summary = dataset.summary()
     lines = [
-        *(printable(f"Read {name} ({layout})") for name, layout in dataset.sources.items()),
+        *(printable(f"Read {name} ({layout})") for name, layout in list(dataset.sources.items())[:MOST_NAMED]),
+        *[f"Read {len(dataset.sources) - MOST_NAMED:,} more files"] * (len(dataset.sources) > MOST_NAMED),
+        *[printable(f"Passed over {_some(dataset.passed_over)}")] * bool(dataset.passed_over),
         "Found {images:,} images with {captions:,} captions".format(**dataset.found),
         "Using {images:,} images with {captions:,} captions: ".format(**summary)
         + ", ".join(f"{count:,} {split}" for split, count in summary["splits"].items()),
@@ -27,3 +31,8 @@ def describe(dataset: Dataset, problems: int | None) -> str:
         if count > len(listed):
             lines.append(f"  and {count - len(listed):,} more, which `captionist check PATH --all` lists")
     return "\n".join(lines)
+
+
+def _some(names: list[str]) -> str:
+    more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more

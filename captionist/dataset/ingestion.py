@@ -16,7 +16,7 @@ from captionist.readers.corrections import Corrections
 from captionist.readers.facts import read_facts, suggest_facts, with_corrected_cells
 from captionist.readers.image_names import ImageIndex
 from captionist.readers.matching import Matched
-from captionist.readers.records import BY_FOLDER, Hints, Problem
+from captionist.readers.records import BY_FOLDER, EMBEDDED, Hints, Problem, Source
 from captionist.readers.tables.headings import heading
 from captionist.splits.assignment import add_to_splits, assign_splits, families, split_hash
 from captionist.splits.copies import identical_pairs, near_pairs
@@ -39,6 +39,7 @@ class Dataset:
     facts: dict[str, dict[str, str]]
     suggested_facts: dict[str, int]  # See `readers.facts.suggest_facts`.
     sources: dict[str, str]  # The files that were read, and their layouts.
+    passed_over: list[str]  # The files and the columns of text that were not used.
     found: dict[str, int]  # Captioned images and their captions, before any were left out.
     problems: list[Problem]
     error: str | None  # Why the data set cannot be trained on, if it cannot.
@@ -127,20 +128,27 @@ def read_dataset(
         suggested_facts={
             name: share for name, share in suggested.items() if heading(name) not in map(heading, hints.facts)
         },
-        sources={
-            source.name: source.layout
-            if source.rows
-            else "splits"
-            if any(row.split for row in source.listed)
-            else "facts"
-            for source in sources
-            if source.rows or source.listed
-        }
-        | ({str(hints.corrections): f"corrections of {len(corrected):,} images"} if corrected else {}),
+        sources=_layouts(sources) | ({str(hints.corrections): "corrections"} if corrected else {}),
+        passed_over=_passed_over(sources),
         found=found,
         problems=problems,
         error=_unusable(root, matched, index, len(names), len(prints)) or _too_small(splits, hints),
     )
+
+
+def _layouts(sources: list[Source]) -> dict[str, str]:
+    lists = {
+        each.name: "splits" if any(row.split for row in each.listed) else "facts" for each in sources if each.listed
+    }
+    return lists | {
+        source.name.replace(f"*{EMBEDDED}", "the images"): source.layout for source in sources if source.rows
+    }
+
+
+def _passed_over(sources: list[Source]) -> list[str]:
+    used = {source.name for source in sources if source.rows or source.listed}
+    columns = (f"the column {name} of {source.name}" for source in sources for name in source.passed_over)
+    return list(dict.fromkeys([*columns, *(source.name for source in sources if source.name not in used)]))
 
 
 def read_configured(

@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from captionist.errors import CaptionistError
-from captionist.images.folders import is_image, list_files
+from captionist.images.folders import is_image, list_files, with_packed
 from captionist.readers.discovery import read_sources
 from captionist.readers.image_names import ImageIndex, plain_name
-from captionist.readers.records import SIDECARS, Hints, Row
+from captionist.readers.markup import plain_caption
+from captionist.readers.records import Hints, Row
 from captionist.readers.registry import READABLE
 
 
@@ -22,14 +23,13 @@ def read_rows(path: Path, hints: Hints, expected: Iterable[str] = ()) -> list[Ro
         root, files = path.parent, [path.name]
         hints = replace(hints, captions=path.name)
     else:
-        root, files = path, list_files(path, for_dvc=False)
+        root, files = path, with_packed(path, list_files(path, for_dvc=False))
     images = ImageIndex(filter(is_image, files))
     index = images if images.paths else ImageIndex(expected)
     rows = []
     for source in read_sources(root, files, index, replace(hints, splits="ignore")):
-        home = "" if source.name == SIDECARS else posixpath.dirname(source.name)
         for row in source.rows:
-            found = images.find(row.image, home, row.split)[0] if images.paths else []
+            found = images.find(row.image, source.home, row.split)[0] if images.paths else []
             rows.append(row._replace(image=found[0] if len(found) == 1 else plain_name(row.image)))
     return rows
 
@@ -49,8 +49,8 @@ def references_for(images: list[str], path: Path, hints: Hints) -> list[list[str
     captions: dict[str, list[str]] = defaultdict(list)
     aliases: dict[str, str] = {}
     for row in read_rows(path, hints, images):
-        if row.caption.strip():
-            captions[row.image].append(row.caption)
+        if caption := plain_caption(row.caption):
+            captions[row.image].append(caption)
             aliases[row.alias] = row.image
     index = ImageIndex(captions)
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from captionist.errors import CaptionistError, quoted
 from captionist.images.loading import SUFFIXES
+from captionist.images.packs import PACKS, names_in
 
 MAX_DEPTH = 32
+FEW_IMAGES = 9  # A packed set may come with a few loose samples.
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
 
 
@@ -26,11 +28,24 @@ def list_files(root: Path, for_dvc: bool = True) -> list[str]:
     return sorted(_walk(root, "", (root.resolve(),), for_dvc))
 
 
+def with_packed(root: Path, files: list[str]) -> list[str]:
+    """`files`, and those within the packs among them. Packs beside a set of loose images are taken to be its copies."""
+    if sum(map(is_image, files)) > FEW_IMAGES:
+        return files
+    packs = [file for file in files if file.lower().endswith(PACKS)]
+    packed = (f"{pack}/{name}" for pack in packs for name in names_in(root / pack))
+    return sorted([*files, *(name for name in packed if not any(map(_is_litter, name.split("/"))))])
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in LITTER
+
+
 def _walk(folder: Path, prefix: str, above: tuple[Path, ...], for_dvc: bool, hidden: bool = False) -> Iterator[str]:
     if len(above) > MAX_DEPTH + 1:
         raise CaptionistError(f"{folder} is over the limit of {MAX_DEPTH} nested folders.")
     for entry in list(os.scandir(folder)):
-        unseen = hidden or entry.name.startswith((".", "~$")) or entry.name.lower() in LITTER
+        unseen = hidden or _is_litter(entry.name)
         if entry.name in (".git", ".hg", ".dvc") or (unseen and not for_dvc):
             continue
         if for_dvc:

@@ -14,6 +14,7 @@ import pillow_heif
 from PIL import ExifTags, Image
 
 from captionist.errors import CaptionistError
+from captionist.images.packs import pack_of, read_bytes
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 HUGE = 30_000_000  # Larger images are decoded one at a time, and converted in bands, to bound memory.
@@ -54,6 +55,8 @@ def load_image(source: ImageSource, side: int) -> Image.Image:
             return _upright_rgb(_from_array(source), side)
         if isinstance(source, Image.Image):
             return _upright_rgb(source, side)
+        if not isinstance(source, bytes) and pack_of(Path(source)):
+            source = read_bytes(Path(source))
         file = io.BytesIO(source) if isinstance(source, bytes) else Path(source)
         with Image.open(file, formats=FORMATS) as image:
             if image.format in ("JPEG", "MPO"):  # For HEIF, `draft` would swap in an embedded thumbnail.

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from captionist.readers.image_names import Fit, ImageIndex, plain_name
-from captionist.readers.records import SIDECARS, Problem, Row, Source
+from captionist.readers.markup import plain_caption
+from captionist.readers.records import Problem, Row, Source
 from captionist.readers.split_names import HELD_OUT
-from captionist.text.tidying import tidy
 
 MAX_CAPTION = 5000  # Characters. The longest Stanford paragraph has under 2,000.
+MAX_MARKUP = 20 * MAX_CAPTION  # A longer cell is not even parsed.
 
 Written = tuple[str, str, str]  # A name, the folder of the file that holds it, and its split.
 
@@ -30,7 +31,7 @@ class Matched:
 
 def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
     matched = Matched(problems=[problem for source in sources for problem in source.problems])
-    homes = ["" if source.name == SIDECARS else posixpath.dirname(source.name) for source in sources]
+    homes = [source.home for source in sources]
     rows = [
         (source.name, row, (plain_name(row.image), home, row.split))
         for source, home in zip(sources, homes, strict=True)
@@ -61,9 +62,10 @@ def match(sources: Sequence[Source], index: ImageIndex) -> Matched:
         matched.mentioned.add(image)
         if row.cells:
             matched.rows[image].append(row)
-        if len(row.caption) > MAX_CAPTION:
-            report("long caption", row, f"{len(row.caption):,} characters for {image}; the limit is {MAX_CAPTION:,}")
-        elif not any(map(str.isalnum, caption := tidy(row.caption))):
+        caption = plain_caption(row.caption) if len(row.caption) < MAX_MARKUP else row.caption
+        if len(caption) > MAX_CAPTION:
+            report("long caption", row, f"{len(caption):,} characters for {image}; the limit is {MAX_CAPTION:,}")
+        elif not any(map(str.isalnum, caption)):
             report("empty caption", row, image)
         else:
             if (image, caption) in seen:

@@ -1,5 +1,6 @@
 """The records that readers return, and the hints that they are given."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from captionist.errors import CaptionistError
 
 SPLITS = ("train", "val", "test")
 BY_FOLDER = "folder"  # The value of `data.group` that names no column.
-SIDECARS = "*.txt"  # The name of the source that stands for all text files beside images.
+EMBEDDED = "embedded"  # The value of `data.captions` for the captions within the image files.
 
 
 class Row(NamedTuple):
@@ -37,7 +38,10 @@ class Problem(NamedTuple):
 
 @dataclass
 class Source:
-    """The contents of one caption file. A list of a split's images has `listed` rows, which have no captions."""
+    """The contents of one caption file, or of all the files that a pattern such as `*.txt` names.
+
+    A list of a split's images has `listed` rows, which have no captions.
+    """
 
     name: str
     layout: str
@@ -45,6 +49,12 @@ class Source:
     listed: list[Row] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     sure: bool = True  # False where the text may be mere labels.
+    passed_over: list[str] = field(default_factory=list)  # Other columns of text.
+
+    @property
+    def home(self) -> str:
+        """The folder from which it names images."""
+        return "" if self.name.startswith("*") else posixpath.dirname(self.name)
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,10 @@ class Hints:
     facts: Sequence[str] = ()
     corrections: Path | None = None
     names_only: bool = False  # This one is no param. It reads a table only for its images and splits.
+
+
+class EncodingError(CaptionistError):
+    """Text that is not in the encoding that the user named."""
 
 
 class NoCaptionsError(CaptionistError):

@@ -1,11 +1,10 @@
 """Decides what to do when several files hold captions."""
 
-import posixpath
 from itertools import combinations
 
 from captionist.readers.image_names import ImageIndex
+from captionist.readers.markup import plain_caption
 from captionist.readers.records import AmbiguityError, Problem, Source
-from captionist.text.tidying import tidy
 
 
 def without_rivals(sources: list[Source], index: ImageIndex, all_wanted: bool) -> list[Source]:
@@ -19,11 +18,13 @@ def without_rivals(sources: list[Source], index: ImageIndex, all_wanted: bool) -
     said: dict[int, dict[str, set[str]]] = {}
     for source in sources:
         captions = said.setdefault(id(source), {})
-        near = posixpath.dirname(source.name)
+        near = source.home
         found = {name: index.find(name, near)[0] for name in {row.image for row in source.rows}}
         for row in source.rows:
-            if found[row.image] or not index.paths:
-                captions.setdefault(found[row.image][0] if index.paths else row.image, set()).add(tidy(row.caption))
+            if (found[row.image] or not index.paths) and row.caption.strip():
+                captions.setdefault(found[row.image][0] if index.paths else row.image, set()).add(
+                    plain_caption(row.caption)
+                )
     kept = [source for source in sources if said[id(source)] and source.sure]
     kept = kept or [source for source in sources if said[id(source)]] or sources[:1]
     for first, second in combinations(list(kept), 2):

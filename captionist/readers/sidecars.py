@@ -1,40 +1,107 @@
-"""Reads captions from a text file for each image."""
+"""Reads captions from a file for each image: text, or JSON as Google Takeout and WebDataset write it."""
 
 import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from captionist.errors import CaptionistError
-from captionist.readers.caption_file import read_text, split_lines
-from captionist.readers.image_names import ImageIndex
-from captionist.readers.records import SIDECARS, Problem, Row, Source
+from captionist.readers.caption_file import CaptionFile, read_text, split_lines
+from captionist.readers.formats.json_file import JSON_ENCODING, parse_json
+from captionist.readers.formats.json_records import read_records
+from captionist.readers.image_names import ImageIndex, has_image_suffix
+from captionist.readers.records import Hints, Problem, Row, Source
 from captionist.readers.split_names import split_of_path, splits_of_paths
+from captionist.readers.tables.headings import CAPTION, heading
 
-SIDECAR_SUFFIXES = (".txt", ".caption")
+TEXT_SUFFIXES = (".txt", ".caption")
+# Takeout adds a word that it may cut short, and moves the number of a second file of one name behind the suffix.
+_TAKEOUT = re.compile(r"(.+?)(\.\w{3,4})(?:\.s[a-z-]*|\.)?(\(\d+\))?")
+TAKEOUT_CUT = 46  # Takeout cuts names to this length.
 
 
-def read_sidecars(root: Path, files: Sequence[str], index: ImageIndex, encoding: str) -> Source:
-    """A text file for each image, with a caption on each line."""
-    source = Source(SIDECARS, "text files")
-    folders = splits_of_paths({posixpath.dirname(file) for file in files})
+def find_sidecars(files: Sequence[str], index: ImageIndex) -> dict[str, str]:
+    """The files that each belong to one image, with that image's name."""
+    found, stems = {}, dict[str, str]()
     for file in files:
-        name = file.rpartition(".")[0]
-        images = index.find(name)[0] or index.find(posixpath.basename(name), split=split_of_path(file))[0]
-        try:
-            lines = [
-                (number, line)
-                for number, line in enumerate(split_lines(read_text(root / file, encoding)), 1)
-                if line.strip()
-            ]
-        except CaptionistError as error:
-            source.problems.append(Problem("unreadable file", file, None, str(error)))
-            continue
-        image = images[0] if len(images) == 1 else posixpath.basename(name)
+        stem, suffix = posixpath.splitext(file)
+        if suffix.lower() in TEXT_SUFFIXES:
+            if index.knows(stem):
+                images = index.find(stem)[0] or index.find(posixpath.basename(stem), split=split_of_path(file))[0]
+                found[file] = images[0] if len(images) == 1 else posixpath.basename(stem)
+        elif suffix.lower() == ".json":
+            stems = stems or _by_short_names(index)
+            parts = _TAKEOUT.fullmatch(stem)
+            name = parts[1] + (parts[3] or "") + parts[2] if parts and has_image_suffix(parts[1] + parts[2]) else stem
+            if image := stems.get(name.casefold()):
+                found[file] = image
+    return found
+
+
+def _by_short_names(index: ImageIndex) -> dict[str, str]:
+    """Each image by its path, by that without the suffix, and by that as Takeout cuts it, where those are unique."""
+    names = defaultdict(set)
+    for path in index.paths:
+        folder, name = posixpath.split(path.casefold())
+        for short in (posixpath.splitext(name)[0], name[:TAKEOUT_CUT]):
+            names[posixpath.join(folder, short)].add(path)
+    unique = {name: min(paths) for name, paths in names.items() if len(paths) == 1}
+    return unique | {path.casefold(): path for path in index.paths}
+
+
+def read_sidecars(root: Path, sidecars: dict[str, str], index: ImageIndex, hints: Hints) -> list[Source]:
+    """A source for each suffix, since tags may lie in one kind of file and captions in another."""
+    kinds: dict[str, dict[str, str]] = defaultdict(dict)
+    for file, image in sidecars.items():
+        kinds[f"*{posixpath.splitext(file)[1].lower()}"][file] = image
+    sources = []
+    for kind, files in kinds.items():
+        if kind == "*.json":
+            sources += _read_json_files(root, files, CaptionFile(root, kind, index, hints))
+        else:
+            sources.append(_read_text_files(root, files, Source(kind, "text files"), hints.encoding))
+    return sources
+
+
+def _read_text_files(root: Path, files: dict[str, str], source: Source, encoding: str) -> Source:
+    """Each line is a caption."""
+    folders = splits_of_paths({posixpath.dirname(file) for file in files})
+    for file, image in files.items():
+        lines = enumerate(split_lines(read_text(root / file, encoding)), 1)
         # A file beside its image needs no split of its own, since the image's folder gives the same.
         home = posixpath.dirname(file)
         apart = home in folders and folders[home].sure and home != posixpath.dirname(image)
         split = folders[home].split if apart else ""
-        source.rows += [Row(image, line, file, number, split) for number, line in lines or [(1, "")]]
-    # Files that hold only numbers are bounding boxes, and not captions.
-    source.sure = 2 * sum(any(map(str.isalpha, row.caption)) for row in source.rows) > len(source.rows)
+        rows = [Row(image, line, file, number, split) for number, line in lines if line.strip()]
+        source.rows += rows or [Row(image, "", file, 1, split)]
+    source.sure = 2 * sum(_is_prose(row.caption) for row in source.rows) > sum(bool(row.caption) for row in source.rows)
     return source
+
+
+def _is_prose(line: str) -> bool:
+    """False for the numbers of a bounding box, and for a list of tags such as `outdoors, no_humans, day`."""
+    items = line.split(",")
+    return any(map(str.isalpha, line)) and not (len(items) > 2 and len(line.split()) <= 2 * len(items))
+
+
+def _read_json_files(root: Path, files: dict[str, str], kind: CaptionFile) -> list[Source]:
+    records, problems = [], []
+    for file, image in files.items():
+        try:
+            record = parse_json(read_text(root / file, JSON_ENCODING), root / file)
+        except CaptionistError as error:
+            problems.append(Problem("unreadable file", file, None, str(error)))
+            continue
+        records.append((record if isinstance(record, dict) else {}) | {"image": image})
+    keys = {key for record in records for key in record}
+    wanted = heading(kind.hints.caption_column or "") in map(heading, keys) or any(
+        CAPTION.fullmatch(heading(key)) or key in ("conversations", "messages") for key in keys
+    )
+    kind = replace(kind, hints=replace(kind.hints, names_only=not wanted)).with_images_in("image")
+    sources = read_records(enumerate(records, 1), kind, "JSON files") or [Source(kind.name, "JSON files")]
+    names = {image: file for file, image in files.items()}
+    sources[0].rows = [row._replace(file=names.get(row.image, row.file), line=1) for row in sources[0].rows]
+    sources[0].problems += problems
+    return sources

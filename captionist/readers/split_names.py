@@ -22,7 +22,10 @@ _WORDS = {
     **dict.fromkeys(("test", "testing", "tests"), "test"),
 }
 _ANY_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
-_FILLER = "data|dataset|set|split|list|id|image|img|photo|pic|picture|file|caption|annotation|label|text|[kmv]"
+_FILLER = (
+    "data|dataset|set|split|list|id|image|img|photo|pic|picture|file|caption|annotation|label|text|shard|tar|parquet|of"
+    "|[kmv]"
+)
 _JOINED = re.compile(rf"(?:(?:{_FILLER})s?)*({_ANY_WORD})?(?:(?:{_FILLER})s?)*")  # As in `testset` or `8ktrain`.
 _TOKEN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NO_VALUE = ("", "-", "none", "null", "nan", "na", "n/a")

@@ -13,6 +13,7 @@ from captionist.cache.scratch import GetOrCompute, scratch
 from captionist.compute.threads import thread_map
 from captionist.errors import CaptionistError, error_message
 from captionist.images.loading import ImageError
+from captionist.images.packs import pack_of
 from captionist.model.captioner import Captioner
 from captionist.model.pretrained import NAME
 from captionist.review.photos import Photo
@@ -55,7 +56,7 @@ def _suggestion(captioner: Captioner, method: str, get_or_compute: GetOrCompute,
         return json.dumps({**caption.as_record(), "alternatives": others, "likelihood": likelihood}).encode()
 
     try:
-        status = photo.path.stat()
+        status = (pack_of(photo.path) or photo.path).stat()
         key = digest(method, photo.name, status.st_size, status.st_mtime_ns, photo.own, facts)
         return {"name": photo.name, **json.loads(get_or_compute(key, compute))}
     except (ImageError, FileNotFoundError) as error:

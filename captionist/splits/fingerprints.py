@@ -1,5 +1,6 @@
 """Decodes each image once to see that it is whole, and keeps a thumbnail by which copies are found."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from captionist.cache.keys import cache_key
 from captionist.cache.scratch import GetOrCompute
 from captionist.compute.threads import progress, thread_map
 from captionist.images.loading import ImageError, load_image
+from captionist.images.packs import pack_of, read_bytes
 from captionist.storage.files import digest, file_digest
 
 SIDE = 24
@@ -25,17 +27,17 @@ class Fingerprint:
 def fingerprints(root: Path, names: list[str], get_or_compute: GetOrCompute) -> Iterator[Fingerprint | ImageError]:
     method = cache_key(__name__)
 
-    def thumbnail(path: Path) -> bytes:
-        return load_image(path, 4 * SIDE).resize((SIDE, SIDE), Image.Resampling.BILINEAR).tobytes()
+    def thumbnail(source: Path | bytes) -> bytes:
+        return load_image(source, 4 * SIDE).resize((SIDE, SIDE), Image.Resampling.BILINEAR).tobytes()
 
     def fingerprint(name: str) -> Fingerprint | ImageError:
         path = root / name
         try:
             name.encode()
-            checksum = file_digest(path)
-            return Fingerprint(
-                checksum, path.stat().st_size, get_or_compute(digest(method, checksum), lambda: thumbnail(path))
-            )
+            content = read_bytes(path) if pack_of(path) else None
+            checksum = file_digest(path) if content is None else hashlib.sha256(content).hexdigest()
+            small = get_or_compute(digest(method, checksum), lambda: thumbnail(path if content is None else content))
+            return Fingerprint(checksum, path.stat().st_size if content is None else len(content), small)
         except UnicodeEncodeError:
             return ImageError("its name is not UTF-8")
         except PermissionError as error:

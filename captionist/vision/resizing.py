@@ -13,6 +13,7 @@ from captionist.compute.cluster import LOCAL, Executor
 from captionist.compute.threads import progress, thread_map
 from captionist.errors import CaptionistError
 from captionist.images.loading import ImageError, load_pixels
+from captionist.images.packs import read_bytes
 from captionist.storage.files import digest
 from captionist.storage.store import write_store
 
@@ -29,7 +30,7 @@ def resize_images(
     method, shape = cache_key(__name__), (size, size, 3)
 
     def compute(name: str) -> bytes:
-        content = (root / name).read_bytes()
+        content = read_bytes(root / name)
         if hashlib.sha256(content).hexdigest() != checksums[name]:
             raise CaptionistError(
                 f"{root / name} has changed since `ingest` read it. Run `dvc repro --force ingest`, then `dvc repro`."

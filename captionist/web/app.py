@@ -14,6 +14,7 @@ from starlette.routing import BaseRoute, Route
 
 from captionist.batch.formats import COLUMNS
 from captionist.errors import CaptionistError
+from captionist.images.packs import read_bytes
 from captionist.pipeline import paths
 from captionist.pipeline.params import read_data_path
 from captionist.project.layout import find_project
@@ -86,7 +87,7 @@ class App:
         if not self._project or name not in self._held_out():
             raise HTTPException(404, "That is not one of the project's test images.")
         try:
-            return Response((paths.dataset_folder(read_data_path(self._project), self._project) / name).read_bytes())
+            return Response(read_bytes(paths.dataset_folder(read_data_path(self._project), self._project) / name))
         except FileNotFoundError:
             raise HTTPException(404, f"{name} is no longer in the data set. `dvc repro` updates the list.") from None
 

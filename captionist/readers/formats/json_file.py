@@ -15,7 +15,7 @@ SUFFIXES = (".json", ".jsonl", ".ndjson")
 JSON_ENCODING = "utf-8"  # The format fixes it, whatever the tables beside it are in.
 
 # Each layout takes the parsed value and the file. It returns None if the value is not in that layout.
-LAYOUTS = [coco.read, karpathy.read, json_records.read_list, json_records.read_mapping]
+LAYOUTS = [coco.read, karpathy.read, json_records.read_list, json_records.read_columns, json_records.read_mapping]
 
 
 def read(file: CaptionFile) -> list[Source]:
@@ -36,7 +36,12 @@ def _read_value(value: Any, file: CaptionFile) -> list[Source]:
         return []
     merged = Source(file.name, "JSON")  # The captions may be one level down, perhaps under each split's name.
     for key, item in value.items():
+        if key == "schema":  # Beside a table, pandas describes its columns.
+            continue
         for part in _read_value(item, file):
+            if part.rows:
+                merged.layout, merged.passed_over = part.layout, part.passed_over
+            merged.problems += part.problems
             merged.rows += with_split(part.rows, split_named(key))
             merged.listed += with_split(part.listed, split_named(key))
     return [merged]

@@ -8,9 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from captionist.readers.caption_file import CaptionFile
+from captionist.readers.image_names import names_in_cell
 from captionist.readers.records import Problem, Row, Source
 from captionist.readers.split_names import BLANK, split_in_cell, split_named
 from captionist.readers.tables.columns import TRUE, Columns, choose_columns
+from captionist.readers.tables.reshaping import JOINED, joined, with_a_column_for_each_language, with_products_continued
 from captionist.readers.tables.table import IsImage, Table
 
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
@@ -19,29 +21,41 @@ _LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})[\s,]*)*\]")
 
 def read_table(table: Table, file: CaptionFile, layout: str = "table") -> list[Source]:
     """The table's captions and splits as one source, or no source if it names no images."""
+    table, product = with_products_continued(with_a_column_for_each_language(table))
+    if file.others and (join := joined(table, file)):
+        table, layout, file, product = join[0], f"{layout} {join[1]}", file.with_images_in(JOINED), None
     columns = choose_columns(table, file.name, file.index, file.hints)
     if columns is None:
         return []
-    used = ", ".join(table.header[column] for column in (columns.image, *columns.captions))
+    used = ", ".join(table.header[column] for column in (*columns.images, *columns.captions))
     source = Source(file.name, f"{layout}, columns {used}", sure=columns.sure)
-    others = _other_columns(table.header, {columns.image, *columns.captions})
+    source.passed_over = [table.header[column] for column in columns.passed_over]
+    if columns.counted:
+        detail = f"the column {table.header[columns.images[0]]!r} counts the rows, and is taken for the images' names"
+        source.problems.append(Problem("join by number", file.name, None, f"{detail}. Check the examples"))
+    others, of_sheet = _other_columns(table.header, {*columns.images, *columns.captions}), split_named(table.name)
     for line, cells in _whole_rows(table, columns, file.is_image, source):
         rest = {header: _text(cells, column) for header, column in others.items()} if others else None
         if len(cells) > len(table.header) and table.headed and table.separator:
-            rest, detail = (
-                None,
-                f"{len(cells)} cells for {len(table.header)} columns. Put quotes around a cell that has",
-            )
-            source.problems.append(Problem("unreadable row", file.name, line, f"{detail} a {table.separator!r}"))
-        image, group, alias = (_text(cells, column) for column in (columns.image, columns.group, columns.alias))
-        splits = _splits_of_row(cells, columns, split_named(table.name))
-        listed = splits[1 if columns.captions else 0 :]
-        source.listed += [Row(image, "", file.name, line, split, cells=rest) for split in listed]
-        if columns.captions:
-            captions = [text for column in columns.captions for text in captions_in(cells[column]) if text.strip()]
-            source.rows += [
-                Row(image, text, file.name, line, splits[0], group, alias, rest) for text in captions or [""]
-            ]
+            detail = f"{len(cells)} cells for {len(table.header)} columns. Put quotes around a cell that has a"
+            source.problems.append(Problem("unreadable row", file.name, line, f"{detail} {table.separator!r}"))
+            rest = None
+        images = [name for column in columns.images for name in names_in_cell(cells[column])]
+        if not images and product is not None:  # The row is of a variant, such as another size.
+            continue
+        # The images of one row or one product show the same thing, so they share a split.
+        group = _text(cells, product if columns.group is None else columns.group) or (images[1:] and images[0]) or ""
+        alias, splits = _text(cells, columns.alias), _splits_of_row(cells, columns, of_sheet)
+        captions = [text for column in columns.captions for text in captions_in(cells[column]) if text.strip()]
+        flags = [table.header[each] for each in columns.rejections if _text(cells, each).lower() in TRUE]
+        if flags and captions:
+            source.problems.append(Problem("flagged caption", file.name, line, f"left out, since {flags[0]} is true"))
+        is_read = columns.captions and not flags
+        for image in images or [""]:
+            for split in splits[1 if is_read else 0 :]:
+                source.listed.append(Row(image, "", file.name, line, split, cells=rest))
+            for text in (captions or [""]) if is_read else ():
+                source.rows.append(Row(image, text, file.name, line, splits[0], group, alias, rest))
     return [source]
 
 
@@ -74,6 +88,9 @@ def captions_in(cell: Any) -> list[str]:
                 return list(json.loads(text))
             with suppress(ValueError, SyntaxError):
                 return [ast.literal_eval(string.replace("\n", " ")) for string in _STRING.findall(text)]
+        if text.startswith(('{"text":', '[{"text":')):  # Label Studio writes several captions like this.
+            with suppress(ValueError, RecursionError):
+                return captions_in(json.loads(text))
         return [cell]
     if isinstance(cell, list):
         return [text for item in cell for text in captions_in(item)]
