@@ -12,15 +12,7 @@ from captionist.errors import CaptionistError
 from captionist.readers.caption_file import CaptionFile
 from captionist.readers.embedded import read_embedded
 from captionist.readers.image_names import ImageIndex, has_image_suffix, plain_name
-from captionist.readers.records import (
-    BY_FOLDER,
-    EMBEDDED,
-    AmbiguityError,
-    Hints,
-    NoCaptionsError,
-    Problem,
-    Source,
-)
+from captionist.readers.records import BY_FOLDER, EMBEDDED, AmbiguityError, Hints, NoCaptionsError, Problem, Source
 from captionist.readers.registry import READABLE, read_file
 from captionist.readers.rivals import without_rivals
 from captionist.readers.sidecars import find_sidecars, read_sidecars
