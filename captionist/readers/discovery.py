@@ -34,7 +34,7 @@ def read_sources(root: Path, files: Sequence[str], index: ImageIndex, hints: Hin
             f"data.captions is {hints.captions!r}, but it must name a file within {root}, "
             f"such as: {', '.join(readable[:5]) or 'captions.csv'}."
         )
-    sidecars = find_sidecars(readable, index)
+    sidecars = find_sidecars(root, readable, index)
     tables = [
         CaptionFile(root / file, file, index, hints)
         for file in readable

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from captionist.errors import CaptionistError
+from captionist.images.loading import SUFFIXES
+from captionist.images.packs import read_bytes
 from captionist.readers.caption_file import CaptionFile, read_text, split_lines
 from captionist.readers.formats.json_file import JSON_ENCODING, parse_json
 from captionist.readers.formats.json_records import read_records
@@ -19,10 +21,11 @@ from captionist.readers.tables.headings import CAPTION, heading
 TEXT_SUFFIXES = (".txt", ".caption")
 # Takeout adds a word that it may cut short, and moves the number of a second file of one name behind the suffix.
 _TAKEOUT = re.compile(r"(.+?)(\.\w{3,4})(?:\.s[a-z-]*|\.)?(\(\d+\))?")
+_IMAGE_SUFFIX = re.compile("|".join(map(re.escape, SUFFIXES)).encode(), re.IGNORECASE)
 TAKEOUT_CUT = 46  # Takeout cuts names to this length.
 
 
-def find_sidecars(files: Sequence[str], index: ImageIndex) -> dict[str, str]:
+def find_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> dict[str, str]:
     """The files that each belong to one image, with that image's name."""
     found, stems = {}, dict[str, str]()
     for file in files:
@@ -37,6 +40,12 @@ def find_sidecars(files: Sequence[str], index: ImageIndex) -> dict[str, str]:
             name = parts[1] + (parts[3] or "") + parts[2] if parts and has_image_suffix(parts[1] + parts[2]) else stem
             if image := stems.get(name.casefold()):
                 found[file] = image
+    # A table may share its name with one image by chance, as `products.json` does with `products.jpg`.
+    kinds = Counter(posixpath.splitext(file)[1] for file in found)
+    lone = [file for file in found if kinds[posixpath.splitext(file)[1]] == 1]
+    for file in lone:
+        if len(_IMAGE_SUFFIX.findall(read_bytes(root / file).replace(b"\0", b""))) > 2:
+            del found[file]
     return found
 
 

@@ -33,7 +33,7 @@ def _label_studio(task: dict[str, Any]) -> dict[str, Any]:
             if result.get("type") == "textarea" and not {"x", "points"} & result["value"].keys():  # Not of a region.
                 texts[result.get("from_name", "caption")].append(result["value"].get("text"))
     data = {(f"task {key}" if CAPTION.fullmatch(heading(key)) else key): value for key, value in task["data"].items()}
-    return data | texts
+    return data | ({"caption": next(iter(texts.values()))} if len(texts) == 1 else texts)
 
 
 def _speaker(turn: dict[str, Any]) -> str:

@@ -33,7 +33,9 @@ def table_with_header(lines: Iterable[tuple[int, list[str]]], is_image: IsImage,
         while not cells[-1].strip():
             cells.pop()
     top = [cells for _, cells in rows[:HEADER_ROWS]]
-    first = next((index for index, cells in enumerate(top) if any(map(is_image, cells))), len(top))
+    # A heading stays one even beside a file such as `image.jpg`.
+    named = (any(is_image(cell) and not is_known(cell) for cell in cells) for cells in top)
+    first = next((index for index, names_an_image in enumerate(named) if names_an_image), len(top))
     merits = {index: sum(map(is_known, cells)) for index, cells in enumerate(top[:first]) if len(cells) > 1}
     if merits:
         index = max(reversed(merits), key=merits.__getitem__)
