@@ -312,11 +312,7 @@ stages:
       - data/derived/refined
       - data/derived/links/preset
       - ${encoder.weights}
-      - captionist/cache/conversions.py
-      - captionist/cache/downloads.py
-      - captionist/cache/entries.py
-      - captionist/cache/hub.py
-      - captionist/cache/keys.py
+      - captionist/cache
       - captionist/compute
       - captionist/decoder
       - captionist/errors.py
@@ -327,6 +323,8 @@ stages:
       - captionist/pipeline
       - captionist/scoring/cider.py
       - captionist/scoring/ngrams.py
+      - captionist/scoring/scores.py
+      - captionist/scoring/treebank.py
       - captionist/search
       - captionist/storage
       - captionist/text
@@ -336,6 +334,7 @@ stages:
       - captionist/training/decoders.py
       - captionist/training/export.py
       - captionist/training/run_folder.py
+      - captionist/training/word_vectors.py
       - captionist/trust
       - captionist/vision/encoders.py
       - captionist/vision/networks.py

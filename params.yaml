@@ -37,7 +37,7 @@ embeddings:
   trainable: true
 
 encoder:
-  name: siglip  # Or smolvlm-256m, smolvlm-500m, resnet50, dinov2, xception, keras-hub:PRESET.
+  name: siglip2  # Or siglip, smolvlm-256m, smolvlm-500m, resnet50, dinov2, xception, keras-hub:PRESET.
   size: auto  # Pixels each way, in whole patches. auto: what the encoder was trained on.
   precision: auto  # int8 or float32, which can use a GPU. auto: int8 for siglip and smolvlm, float32 for the others.
   weights: data/none  # A folder with a local copy of the weights, in place of the download.

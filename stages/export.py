@@ -31,7 +31,7 @@ def main(params: Params) -> None:
         manifest = write_model(
             folder, run, criterion, encoder, paths.ENCODER, tokenizer, fact_encoder, decoding, targets, features
         )
-        return calibrate(folder, manifest, tokenizer, params.language, targets, references, facts, features)
+        return calibrate(folder, manifest, encoder, tokenizer, params.language, targets, references, facts, features)
 
     with atomic(paths.MODEL) as model:
         written = export(model, params.training.select_by)

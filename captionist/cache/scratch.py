@@ -20,7 +20,7 @@ from captionist.errors import CaptionistError
 
 FOLDER = ".scratch"
 SIZE_LIMIT = 16 * 2**30  # The limit is for each kind of result, so that cheap results never push out costly ones.
-KINDS = ("fingerprints", "pixels", "features", "suggestions")
+KINDS = ("fingerprints", "pixels", "features", "words", "suggestions")
 UNFINISHED = 16
 
 GetOrCompute = Callable[[str, Callable[[], bytes]], bytes]

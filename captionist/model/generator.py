@@ -50,6 +50,7 @@ class Caption:
     unfamiliar: bool = False  # Whether the image is unlike the training images.
     doubtful: tuple[str, ...] = ()  # The words to check.
     evidence: Evidence | None = field(default=None, repr=False, compare=False)  # What the verdict rests on.
+    match: float = field(default=0, repr=False, compare=False)  # See `trust.probe`.
 
     def __str__(self) -> str:
         return self.text
@@ -82,15 +83,15 @@ class Generator:
         self,
         features: Arrays,
         beam_width: int | None = None,
-        best: int = 1,
+        best: int | None = 1,
         attention: bool = False,
         facts: Sequence[Facts] = (),
         prefix: str = "",
         consensus: bool = True,
     ) -> list[Caption]:
-        """A caption for each row of `features` and of `facts`, with up to `best` - 1 alternatives."""
+        """A caption for each row of `features` and of `facts`, with up to `best` - 1 alternatives, or with all."""
         width = self.manifest.decoding.beam_width if beam_width is None else beam_width
-        if not (1 <= width <= MAX_BEAM_WIDTH and 1 <= best <= MAX_BEAM_WIDTH):
+        if not (1 <= width <= MAX_BEAM_WIDTH and (best is None or 1 <= best <= MAX_BEAM_WIDTH)):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
         facts = facts or [{}] * len(features[0])
         if self._pretrained and len(facts) > LANGUAGE_MODEL_BATCH:
@@ -115,7 +116,7 @@ class Generator:
             for vector, candidates, own in zip(vectors, found, facts, strict=True)
         ]
         # A second, wider search finds the alternatives, so that asking for them never changes the caption itself.
-        if best > width:
+        if best and best > width:
             wider = self._search(members, features, best, limit, plain=width == 1 or not consensus)
             found = [[*ours, *theirs] for ours, theirs in zip(found, wider, strict=True)]
         maps: Sequence[np.ndarray | None] = [None] * len(found)
@@ -134,14 +135,19 @@ class Generator:
         return math.exp(followed.log_probabilities.clip(min=UNKNOWN_LOG_PROBABILITY).mean())
 
     def generate_stored(
-        self, store: "Store", images: Sequence[str], facts: Mapping[str, Facts], attention: bool = False
+        self,
+        store: "Store",
+        images: Sequence[str],
+        facts: Mapping[str, Facts],
+        attention: bool = False,
+        best: int | None = 1,
     ) -> list[Caption]:
         """Captions for images whose features were extracted before, on all cores."""
 
         def generate(start: int) -> list[Caption]:
             batch = images[start : start + size]
             own = [facts.get(image, {}) for image in batch]
-            return self.generate(store.batch(self.manifest.features, batch), attention=attention, facts=own)
+            return self.generate(store.batch(self.manifest.features, batch), best=best, attention=attention, facts=own)
 
         size = LANGUAGE_MODEL_BATCH if self._pretrained else BATCH
         starts = range(0, len(images), size)
@@ -161,12 +167,23 @@ class Generator:
             return beams(ensemble(members))
         near = [self._index.nearest(vector, decoding.neighbours) for vector in features[0] if decoding.neighbours]
         mbr = MBR(self._index.frequencies, self.tokenizer.punctuation, decoding.samples, limit, decoding.repeat_penalty)
-        return mbr.rank([*map(beams, members)], [member() for member in members], near)
+        ranked = mbr.rank([*map(beams, members)], [member() for member in members], near)
+        return [*map(self._reranked, ranked, image_vectors(features[0]))]
+
+    def _reranked(self, candidates: list[Hypothesis], vector: np.ndarray) -> list[Hypothesis]:
+        if not (probe := self.judge.probe) or not self.manifest.decoding.guidance:
+            return candidates
+        matches = probe.matches(vector, (set(each.tokens) - self.tokenizer.punctuation - {END} for each in candidates))
+        pairs = zip(candidates, matches, strict=True)
+        scored = [
+            replace(each, match=match, score=each.score + float(probe.reranking) * match) for each, match in pairs
+        ]
+        return sorted(scored, key=lambda each: -each.score)
 
     def _caption(
         self,
         found: list[Hypothesis],
-        best: int,
+        best: int | None,
         weights: np.ndarray | None,
         facts: Facts,
         prefix: Prefix,
@@ -179,7 +196,9 @@ class Generator:
                 words = tuple(filled(word, facts) for word in self.tokenizer.spell(each.tokens))
                 evidence = witness(each)
                 doubt = verdict(evidence, self.judge.calibration)._asdict()
-                distinct[text] = Caption(text, words=words, score=round(each.score, 4), evidence=evidence, **doubt)
+                distinct[text] = Caption(
+                    text, words=words, score=round(each.score, 4), evidence=evidence, match=each.match, **doubt
+                )
             if len(distinct) == best:
                 break
         first, *others = distinct.values()

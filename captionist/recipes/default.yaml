@@ -13,7 +13,7 @@ embeddings:
   size: 256
   trainable: true
 encoder:
-  name: siglip
+  name: siglip2
   size: auto
   precision: auto
   tuned_blocks: 0

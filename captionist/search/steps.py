@@ -31,6 +31,7 @@ class Hypothesis:
     log_probability: float
     score: float = field(default=0, compare=False)  # What the search ranked it by.
     by_token: tuple[float, ...] = field(default=(), compare=False)  # From beam search, each token's log-probability.
+    match: float = field(default=0, compare=False)  # See `trust.probe`.
 
 
 def banned(words: int) -> np.ndarray:

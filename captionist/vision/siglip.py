@@ -1,7 +1,7 @@
 """SigLIP's image tower in Keras, block by block, loaded from Google's checkpoint or from SmolVLM's."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,11 @@ class Checkpoint:
 
     def tensor(self, full_name: str) -> np.ndarray:
         return np.asarray(self._file.get_tensor(full_name), np.float32)
+
+    def rows(self, name: str, indices: Iterable[int]) -> np.ndarray:
+        """Some rows of a table that is too large to read whole."""
+        table = self._file.get_slice(f"{self._prefix}.{name}")
+        return np.concatenate([table[index : index + 1] for index in indices], dtype=np.float32)
 
     def dense(self, name: str, x: Tensor) -> Tensor:
         return linear(self[f"{name}.weight"], self[f"{name}.bias"], x)
@@ -56,12 +61,15 @@ def blocks(weights: Checkpoint, size: int) -> Iterator[keras.Model]:
     yield keras.Model(pixels, ops.reshape(patches + positions, (-1, side * side, weights.width)))
 
     for index in range(weights.blocks):
-        name = f"encoder.layers.{index}"
-        tokens = keras.Input((side * side, weights.width))
-        normed = weights.norm(f"{name}.layer_norm1", tokens)
-        query, key, value = (weights.dense(f"{name}.self_attn.{part}_proj", normed) for part in "qkv")
-        x = tokens + weights.dense(f"{name}.self_attn.out_proj", _attend(query, key, value))
-        yield keras.Model(tokens, x + weights.mlp(f"{name}.mlp", weights.norm(f"{name}.layer_norm2", x)))
+        yield transformer_block(weights, index, side * side)
+
+
+def transformer_block(weights: Checkpoint, index: int, length: int) -> keras.Model:
+    name, tokens = f"encoder.layers.{index}", keras.Input((length, weights.width))
+    normed = weights.norm(f"{name}.layer_norm1", tokens)
+    query, key, value = (weights.dense(f"{name}.self_attn.{part}_proj", normed) for part in "qkv")
+    x = tokens + weights.dense(f"{name}.self_attn.out_proj", _attend(query, key, value))
+    return keras.Model(tokens, x + weights.mlp(f"{name}.mlp", weights.norm(f"{name}.layer_norm2", x)))
 
 
 def head(weights: Checkpoint, tokens: Tensor) -> tuple[Tensor, Tensor]:
