@@ -23,7 +23,7 @@ from captionist.search.steps import NEVER, Arrays, Begin
 from captionist.text.facts import NO_TOKEN
 from captionist.vision.encoders import EncoderRecord
 
-PROMPT_CACHE_BYTES = 600e6  # About 300 images of the 256M model. The prompts of any others are read in each epoch.
+PROMPT_CACHE_BYTES = 450e6  # About 220 images of the 256M model. The prompts of any others are read in each epoch.
 
 
 class LoraModel:

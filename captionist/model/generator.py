@@ -24,6 +24,7 @@ from captionist.search.steps import Arrays, Begin, Hypothesis, Steppable, ensemb
 from captionist.text.facts import FactEncoder, Facts, filled, slot_tokens, with_slots
 from captionist.text.loading import load_tokenizer
 from captionist.text.prefix import Prefix
+from captionist.text.tokenizer import END
 from captionist.text.words import split_words
 from captionist.trust.confidence import is_good, right_words, verdict
 from captionist.trust.evidence import Evidence

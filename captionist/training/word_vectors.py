@@ -20,7 +20,7 @@ from captionist.vision.encoders import EncoderRecord
 from captionist.vision.siglip import Checkpoint, transformer_block
 from captionist.vision.weights import unpinned_files, weights_file
 
-PAD, END = 0, 1  # In the text tower's own vocabulary.
+PADDING, END_OF_TEXT = 0, 1  # In the text tower's own vocabulary.
 BATCH = 16
 
 
@@ -56,7 +56,7 @@ def _embed(path: Path, words: Sequence[str]) -> np.ndarray:
     for row, word in zip(x, words, strict=False):
         ids = [*filter(None, tokenizer.encode(word.lower(), add_special_tokens=False).ids)][: len(row) - 1]
         row[:] = positions + weights.rows(
-            "embeddings.token_embedding.weight", [*ids, END, *[PAD] * len(row)][: len(row)]
+            "embeddings.token_embedding.weight", [*ids, END_OF_TEXT, *[PADDING] * len(row)][: len(row)]
         )
     for index in progress(range(weights.blocks), "Embedding the vocabulary"):
         block = tf.function(transformer_block(weights, index, len(positions)), autograph=False)
