@@ -15,6 +15,7 @@ from benchmarks import (
     reading,
     scale,
     scoring,
+    service,
     streaming,
     training,
 )
@@ -25,8 +26,10 @@ BENCHMARKS = {
     "training": training.run,
     "decoding": training.decoding,
     "captioning": captioning.run,
+    "service": service.run,
     "scoring": scoring.run,
     "reading": reading.run,
+    "packs": reading.packs,
     "nothing": pipeline.nothing_to_do,
     "streaming": streaming.run,
     "scale": scale.run,

@@ -1,8 +1,14 @@
 """Reads and checks caption files up to COCO's size. Images are not decoded, since that is timed by the image."""
 
 import csv
+import io
 import sys
-from collections.abc import Iterator
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
 
 from benchmarks.measure import Row, Setting, process
 from captionist.pipeline import paths
@@ -35,3 +41,40 @@ def run(setting: Setting) -> Iterator[Row]:
         for name in ("coco.json", "table.csv"):
             seconds, memory = process(sys.executable, "-c", READ.format(file=name, count=count), cwd=setting.scratch)
             yield Row(f"Reading {count:,} captions, {name}", seconds, notes=memory)
+
+
+PACKED = """
+from pathlib import Path
+from captionist.dataset.ingestion import read_dataset
+from captionist.readers.records import Hints
+assert read_dataset(Path("."), Hints(find_copies=False)).found["images"] == {count}
+"""
+
+
+def packs(setting: Setting) -> Iterator[Row]:
+    """One tar, and one Parquet table of a single row group. Every image is decoded."""
+    photos = [path.read_bytes() for path in setting.images(1000)]
+    for count in (8_000, 80_000):
+        for write in (_write_tar, _write_parquet):
+            with tempfile.TemporaryDirectory(dir=setting.scratch) as folder:
+                # Bytes after a JPEG's end make each file distinct.
+                pack = write(Path(folder), (photos[row % len(photos)] + b"%d" % row for row in range(count)))
+                seconds, memory = process(sys.executable, "-c", PACKED.format(count=count), cwd=Path(folder))
+                size = pack.stat().st_size / 1e6
+            yield Row(f"Reading and checking {count:,} images in {pack.name}, {size:,.0f} MB", seconds, notes=memory)
+
+
+def _write_tar(folder: Path, photos: Iterable[bytes]) -> Path:
+    with tarfile.open(folder / "set.tar", "w") as archive:
+        for row, photo in enumerate(photos):
+            for suffix, content in (("jpg", photo), ("txt", b"A photo of something.")):
+                member = tarfile.TarInfo(f"{row:06}.{suffix}")
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+    return folder / "set.tar"
+
+
+def _write_parquet(folder: Path, photos: Iterable[bytes]) -> Path:
+    rows = [{"image": {"bytes": photo, "path": None}, "text": "A photo of something."} for photo in photos]
+    pd.DataFrame(rows).to_parquet(folder / "set.parquet")
+    return folder / "set.parquet"

@@ -190,14 +190,14 @@ class Generator:
         prefix: Prefix,
         witness: Callable[[Hypothesis], Evidence],
     ) -> Caption:
-        distinct: dict[str, Caption] = {}
+        distinct: dict[object, Caption] = {}
         for each in found:
             text = prefix.put_into(self.tokenizer.decode(each.tokens), partial(filled, facts=facts))
-            if text not in distinct:
+            if (key := text if best else each.tokens) not in distinct:  # Other tokens may spell the same text.
                 words = tuple(filled(word, facts) for word in self.tokenizer.spell(each.tokens))
                 evidence = witness(each)
                 doubt = verdict(evidence, self.judge.calibration)._asdict()
-                distinct[text] = Caption(
+                distinct[key] = Caption(
                     text, words=words, score=round(each.score, 4), evidence=evidence, match=each.match, **doubt
                 )
             if len(distinct) == best:
