@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 MAX_BEAM_WIDTH = 100
 BATCH = 32
+FLUENCY = 0.05  # The weight of its log-probability in a caption's match. Without it, a list of apt words would win.
 UNKNOWN_LOG_PROBABILITY = -10  # For a word that the model cannot write.
 LANGUAGE_MODEL_BATCH = 4  # More images in one search would save little time, and their caches are large.
 
@@ -174,8 +175,8 @@ class Generator:
     def _reranked(self, candidates: list[Hypothesis], vector: np.ndarray) -> list[Hypothesis]:
         if not (probe := self.judge.probe) or not self.manifest.decoding.guidance:
             return candidates
-        matches = probe.matches(vector, (set(each.tokens) - self.tokenizer.punctuation - {END} for each in candidates))
-        pairs = zip(candidates, matches, strict=True)
+        fits = probe.matches(vector, (set(each.tokens) - self.tokenizer.punctuation - {END} for each in candidates))
+        pairs = [(each, fit + FLUENCY * each.log_probability) for each, fit in zip(candidates, fits, strict=True)]
         scored = [
             replace(each, match=match, score=each.score + float(probe.reranking) * match) for each, match in pairs
         ]

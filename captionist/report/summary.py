@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from captionist.text.words import split_words
 from captionist.trust.confidence import right_words
-from captionist.trust.evidence import word_keys
 
 FEW_IMAGES = 1000  # Below this, more captions help more than any setting does.
 WEAK_LINK = 1.5  # A model that scores less than this many times its shuffled score hardly uses the image.
@@ -56,7 +56,7 @@ def _failures(
 ) -> str:
     wrong: Counter[str] = Counter()
     for row in rows:
-        words = sorted(word_keys(row["caption"]) - stop_words)
+        words = sorted({word.lower() for word in split_words(row["caption"]) if word[0].isalnum()} - stop_words)
         wrong.update(
             word for word, right in zip(words, right_words(words, row["references"]), strict=True) if not right
         )

@@ -49,7 +49,7 @@ def review(folder: Path | None, model: Path | None, facts: Path | None, port: in
     model = model or (project / paths.MODEL if (project / paths.MODEL).exists() else Path(NAME))
     suggestions = Suggestions(project, model, sorted(photos, key=lambda photo: photo.name in reviewed))
     about = {
-        "title": str(folder) if folder else "the data set",
+        "title": folder.resolve().name if folder else "the data set",
         "file": data.corrections.as_posix(),
         "model": "the untuned pretrained model" if model == Path(NAME) else f"the model in {os.path.relpath(model)}/",
     }
