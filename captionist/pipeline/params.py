@@ -74,7 +74,9 @@ class Embeddings(Section):
 
 
 class Encoder(Section):
-    name: Annotated[str, Field(pattern="^(siglip2?|smolvlm-256m|smolvlm-500m|resnet50|dinov2|xception|keras-hub:.+)$")]
+    name: Annotated[
+        str, Field(pattern="^(siglip2|siglip|smolvlm-256m|smolvlm-500m|resnet50|dinov2|xception|keras-hub:.+)$")
+    ]
     size: Annotated[Count, Field(ge=32, le=1024)] | Auto
     precision: Literal["auto", "int8", "float32"]
     weights: OptionalFile

@@ -73,7 +73,7 @@ def test_a_python_without_the_packages_says_so(tmp_path, project):
         ("epochs: 8", "epoch: 8", "epoch is not a setting. Did you mean epochs?"),
         ("epochs: 8", "epochs: 0", "epochs is 0, which scores an untuned model"),
         ("schedule: warmup", "schedule: cosine", "training.schedule is 'cosine'. It should be 'warmup', 'steps'"),
-        ("name: siglip", "name: vgg", "encoder.name is 'vgg'.*resnet50"),
+        ("name: siglip2", "name: vgg", "encoder.name is 'vgg'.*resnet50"),
         ("min_count: auto", "min_count: some", "text.min_count is 'some'.*integer.*'auto'"),
         ("heads: 4", "heads: 5", "multiple of twice model.heads"),
         ("length_penalty: 0.7", "length_penalty: 300", "decoding.length_penalty is 300. It should be less than"),

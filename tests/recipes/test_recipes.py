@@ -109,7 +109,7 @@ def test_switching_recipes_keeps_data_settings_and_comments(tmp_path, colours):
     run("captionist", "init", "p", "--data", colours, "--recipe", "default", cwd=tmp_path)
     params = tmp_path / "p/params.yaml"
     params.write_text(before := params.read_text().replace("group: null  #", "group: folder # Mine!"))
-    assert "encoder.name: siglip -> resnet50" in run("captionist", "recipe", "inject", cwd=tmp_path / "p").stdout
+    assert "encoder.name: siglip2 -> resnet50" in run("captionist", "recipe", "inject", cwd=tmp_path / "p").stdout
     assert "augmentation.views: 1 -> 0" in run("captionist", "recipe", "merge", cwd=tmp_path / "p/data").stdout
     run("captionist", "recipe", "default", cwd=tmp_path / "p")
     assert params.read_text() == before
