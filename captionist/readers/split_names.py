@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -38,7 +39,7 @@ class Named(NamedTuple):
 
 @lru_cache(2**12)
 def _read(name: str) -> Named:
-    tokens = _TOKEN.findall(re.sub(r"(?i)(hold|held)[ _-]?out", "holdout", name))
+    tokens = _TOKEN.findall(re.sub(r"(?i)(hold|held)[ _-]?out", "holdout", unicodedata.normalize("NFKC", name)))
     matches = [_JOINED.fullmatch(token.lower()) for token in tokens]
     found = {_WORDS[match[1]] for match in matches if match and match[1]}
     if not found or ("train" in found and len(found) > 1):  # `train_test_split` is neither.

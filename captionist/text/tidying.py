@@ -11,7 +11,7 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanm
 _MARKER = regex.compile(
     r"</?(?:start|end|sos|eos|bos|pad|s)>|\[(?:start|end|cls|sep|pad)\]|\b(?:start|end)seq\b", regex.IGNORECASE
 )
-_INVISIBLE = regex.compile(r"[\p{Cc}\p{Cs}\u200b\ufeff]")
+_INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\p{Cc}\p{Cs}\u200b\ufeff]")
 
 
 def tidy(text: str) -> str:

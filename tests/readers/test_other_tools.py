@@ -176,7 +176,7 @@ def test_each_tool_gives_the_same_captions(tmp_path, files):
 
 SHOPIFY = """Handle,Title,Body (HTML),Vendor,Option1 Value,Image Src,Image Position,Image Alt Text,Variant Image
 cap,Red wool cap,"<p>Warm&nbsp;<b>wool</b>.</p><ul><li>One size</li></ul>",Acme,S,https://shop.test/a.jpg?v=1,1,,
-cap,,,,M,https://shop.test/b.jpg?v=2,2,,
+Cap , , , ,M,https://shop.test/b.jpg?v=2,2,,
 cap,,,,L,,,,https://shop.test/a.jpg?v=1
 mug,Blue tin mug,<style>p {}</style>A mug,Zed,One,https://shop.test/c.jpg?v=3,1,{alt},
 """

@@ -1,6 +1,7 @@
 """The column names that people use."""
 
 import re
+import unicodedata
 
 IMAGE = re.compile(
     r"(?:product)?(image|img|photo|picture|pic|file|bild|datei)s?(file)?(name|path|id|url|src)?s?\d*|path|name|id|url"
@@ -19,7 +20,7 @@ VAGUE = ("name", "id", "url")  # These count as image columns only if no better 
 
 def heading(cell: object) -> str:
     """`Image name ` and `image_name` are one heading."""
-    return re.sub(r"[\W_]+", "", str(cell).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(cell)).casefold())
 
 
 def is_known(cell: object) -> bool:

@@ -47,16 +47,16 @@ def with_products_continued(table: Table) -> tuple[Table, int | None]:
     if key is None or any(len(cells) > width for _, cells in table.rows):
         return table, None
     padded = [(line, cells + [""] * (width - len(cells))) for line, cells in table.rows]
-    products = [list(rows) for _, rows in groupby(padded, lambda row: row[1][key] or row[0])]
+    products = [list(rows) for _, rows in groupby(padded, lambda row: heading(row[1][key] or "") or row[0])]
     further = [cells for product in products for _, cells in product[1:]]
     shared = [
         column
         for column, name in enumerate(table.header)
-        if not any(cells[column] for cells in further) and not re.search("image|alt", heading(name))
+        if not any(str(cells[column] or "").strip() for cells in further) and not re.search("image|alt", heading(name))
     ]
     for (_, first), *others in products:
         for _, cells in others:
-            for column in shared:
+            for column in (key, *shared):
                 cells[column] = first[column]
     return replace(table, rows=padded), key
 

@@ -22,7 +22,8 @@ class Sample:
         return sum(bool(test(cell)) for cell in cells) / max(1, len(cells))
 
     def filled(self, column: int) -> list[Any]:
-        return [row[column] for row in self.rows if column < len(row) and row[column] not in (None, "", [])]
+        cells = (row[column] for row in self.rows if column < len(row))
+        return [cell for cell in cells if cell not in (None, []) and (not isinstance(cell, str) or cell.strip())]
 
     def matching(self, columns: Iterable[int], pattern: "regex.Pattern[str]") -> list[int]:
         return [column for column in columns if self.share(column, lambda cell: pattern.search(str(cell))) > 0.5]
