@@ -9,6 +9,10 @@ unexport PYTHONDONTWRITEBYTECODE
 run: setup
 	dvc repro
 	dvc metrics show metrics/scores.json
+	@echo
+	@echo "Open report/index.html to see the demo's captions and scores. For your own photos, run:"
+	@echo "  source $(VENV)/bin/activate"
+	@echo "  captionist init ../my-captioner --data PATH/TO/PHOTOS"
 
 test: setup
 	pytest -n 2 --dist loadfile
@@ -29,9 +33,10 @@ setup: $(VENV)/installed
 # uv installs the pinned packages many times faster than pip.
 $(VENV)/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed: make PYTHON=python3.12")'
+	@echo "Installing the packages into $(VENV). They take about 3 GB."
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check uv
-	$(VENV)/bin/uv pip install --quiet --python $(VENV) --constraint requirements.txt --editable '.[dev]'
+	$(VENV)/bin/uv pip install --python $(VENV) --constraint requirements.txt --editable '.[dev]'
 	touch $@
 
 requirements:

@@ -22,13 +22,15 @@ app = typer.Typer(
 )
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-CaptionFile = Annotated[str | None, Option(help="The caption file within the folder, as data.captions.")]
-ImageColumn = Annotated[str | None, Option(help="As data.image_column.")]
-CaptionColumn = Annotated[str | None, Option(help="As data.caption_column.")]
-Encoding = Annotated[str | None, Option(help="Of tables that are not in UTF-8, as data.encoding.")]
-ModelFolder = Annotated[Path | None, Option(help="A model folder, or `pretrained`. Without it, the project's.")]
+CaptionFile = Annotated[str | None, Option(help="The caption file to use, if the folder has several.")]
+ImageColumn = Annotated[str | None, Option(help="The column that names the images, if a table has several.")]
+CaptionColumn = Annotated[str | None, Option(help="The column of captions. Separate several with commas.")]
+Encoding = Annotated[str | None, Option(help="The encoding of tables that are not UTF-8, such as windows-1252.")]
+ModelFolder = Annotated[
+    Path | None, Option(help="A model folder, or `pretrained`. The default is the project's model.")
+]
 FactsTable = Annotated[Path | None, Option(help="A table with a row for each image and a column for each fact.")]
-Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]
+Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on. 0 takes any free port.")]
 
 
 class Format(StrEnum):
@@ -77,12 +79,12 @@ def options(version: Annotated[bool, Option("--version", callback=_print_version
 def init(
     folder: Path,
     data: Annotated[
-        Path | None, Option(help="A folder of images, with or without captions. Without it, a drawn demo.")
+        Path | None, Option(help="A folder of images, with or without captions. The default is a drawn demo.")
     ] = None,
     recipe: Annotated[
-        str | None, Option(help="A name from `captionist recipe`. Without it, one that suits the data.")
+        str | None, Option(help="A name from `captionist recipe`. The default is the one that suits the data.")
     ] = None,
-    language: Annotated[str, Option(help="Of the captions, as an ISO 639-1 code such as en or de.")] = "en",
+    language: Annotated[str, Option(help="The captions' language, as a code such as en or de.")] = "en",
 ) -> None:
     """Make a project in a new folder."""
     from captionist.cli import project
@@ -131,10 +133,12 @@ def check(
     image_column: ImageColumn = None,
     caption_column: CaptionColumn = None,
     encoding: Encoding = None,
-    group: Annotated[str | None, Option(help="As data.group.")] = None,
-    splits: Annotated[Splits | None, Option(help="As data.splits.")] = None,
-    unlisted: Annotated[Unlisted | None, Option(help="As data.unlisted.")] = None,
-    find_copies: Annotated[bool | None, Option(help="As data.find_copies.")] = None,
+    group: Annotated[
+        str | None, Option(help="A column, or `folder`. Images with the same value share a split.")
+    ] = None,
+    splits: Annotated[Splits | None, Option(help="Keep the data set's own splits, or make new ones.")] = None,
+    unlisted: Annotated[Unlisted | None, Option(help="What to do with images that no split lists.")] = None,
+    find_copies: Annotated[bool | None, Option(help="Keep re-saved copies of a photo in one split.")] = None,
 ) -> None:
     """Read a data set as the pipeline would, and list its problems."""
     from captionist.cli.check import check_dataset
@@ -151,15 +155,19 @@ def caption(
     facts: FactsTable = None,
     prefix: Annotated[str, Option(help="Start every caption with these words.")] = "",
     as_json: AsJson = False,
-    form: Annotated[Format | None, Option("--format", help="txt writes a file for each image.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="A file, or a folder for txt.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
-    beam_width: Annotated[int | None, Option(min=1, max=100, help="1 is greedy. Without it, the model's.")] = None,
-    best: Annotated[int, Option(min=1, max=100, help="Give this many captions for each image.")] = 1,
-    heatmaps: Annotated[Path | None, Option(help="A folder for a PNG of each image's attention.")] = None,
-    image_column: Annotated[
-        str | None, Option(help="The column that names the images, if a table has several.")
+    form: Annotated[
+        Format | None, Option("--format", help="The output's format. txt writes a file for each image.")
     ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The file to write, or the folder for --format txt.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+    beam_width: Annotated[
+        int | None, Option(min=1, max=100, help="Candidates to search. 1 is quickest. The default is the model's own.")
+    ] = None,
+    best: Annotated[int, Option(min=1, max=100, help="Give this many captions for each image.")] = 1,
+    heatmaps: Annotated[Path | None, Option(help="A folder for a PNG of each image's heat maps.")] = None,
+    image_column: ImageColumn = None,
     encoding: Encoding = None,
 ) -> None:
     """Caption images. If a run with --output is interrupted, the same command goes on from there."""
@@ -207,7 +215,9 @@ def score(
 def compare(
     first: Annotated[str, Argument(help="An experiment, a git revision, `workspace` or a file of predictions.")],
     second: Annotated[str, Argument()] = "workspace",
-    references: Annotated[Path | None, Option(help="For two files. Without it, the project's captions.")] = None,
+    references: Annotated[
+        Path | None, Option(help="True captions, for comparing two files. The default is the project's.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether two runs differ by more than sampling noise."""
@@ -240,7 +250,9 @@ def browse(
 
 @app.command()
 def review(
-    folder: Annotated[Path | None, Argument(help="New photos. Without it, the project's own data set.")] = None,
+    folder: Annotated[
+        Path | None, Argument(help="A folder of new photos. The default is the project's own data set.")
+    ] = None,
     model: ModelFolder = None,
     facts: FactsTable = None,
     port: Port = 8502,
@@ -253,9 +265,9 @@ def review(
 
 @app.command()
 def cache(
-    clear: Annotated[bool, Option("--clear", help="Delete them. They are made again as needed.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Empty the caches. What is needed later is made again.")] = False,
 ) -> None:
-    """Show the space that reusable work takes."""
+    """Show how much disk space the caches take."""
     from captionist.cli import project
 
     project.cache(clear)

@@ -17,18 +17,21 @@ WORKSPACE = "workspace"
 
 
 def fetch(project: Path, run: str, path: Path, target: Path) -> None:
-    """Copy a file or folder of `run` to `target`."""
+    """Copy a file or folder of `run` to `target`. The copy is writable, and is never a link into DVC's cache."""
     if run == WORKSPACE:
         if not (project / path).exists():
             raise CaptionistError(f"The workspace has no {path}. `dvc repro` makes it.")
-        (shutil.copytree if (project / path).is_dir() else shutil.copyfile)(project / path, target)
+        if (project / path).is_dir():
+            shutil.copytree(project / path, target, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(project / path, target)
         return
     from dvc.api import DVCFileSystem
     from dvc.scm import RevError
 
     logging.getLogger("dvc").setLevel(logging.ERROR)
     try:
-        files = DVCFileSystem(str(project), rev=run)
+        files = DVCFileSystem(str(project), rev=run, config={"cache": {"type": "copy"}})
         files.get(f"/{path.as_posix()}", str(target), recursive=files.isdir(f"/{path.as_posix()}"))
         if not target.exists():
             raise FileNotFoundError

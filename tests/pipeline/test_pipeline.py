@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import stat
 
 import pytest
 import yaml
@@ -60,6 +61,10 @@ def test_a_finished_run_is_clean_and_has_plots(project):
     assert run("git", "status", "--porcelain", cwd=project).stdout == ""
 
 
+def test_the_stores_are_not_copied_into_the_cache(project):
+    assert all((project / path).stat().st_nlink > 1 for path in (paths.RESIZED, paths.FEATURES))
+
+
 def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
     done = run("dvc", "exp", "run", "-n", "longer", "-S", "epochs=4", cwd=project)
     assert ran(done)[0] == "train"
@@ -71,6 +76,9 @@ def test_more_epochs_rerun_nothing_before_training(project, tmp_path):
     run("captionist", "export", tmp_path / "new", "--experiment", "longer", cwd=project)
     manifests = [read_json(folder / "model.json") for folder in (tmp_path / "old", tmp_path / "new", project / "model")]
     assert manifests[0] != manifests[1] == manifests[2]
+    run("captionist", "export", tmp_path / "current", cwd=project)
+    for copy in (tmp_path / name / "model.json" for name in ("old", "current")):
+        assert copy.stat().st_nlink == 1 and copy.stat().st_mode & stat.S_IWUSR
     assert "dvc exp list" in run("captionist", "compare", "HEAD", "nonesuch", cwd=project, check=False).stderr
 
     assert "Run: <b>longer</b>" in (project / "report/index.html").read_text()
@@ -226,7 +234,7 @@ from captionist.vision.extraction import keras_encoder
 from captionist.storage.store import Store
 pixels, stored = Store(Path("data/derived/resized.h5")), Store(Path("data/derived/features.h5"))
 name = next(iter(pixels.rows))
-exact = keras_encoder(find_encoder("siglip"), ["pooled", "grid"])(pixels.read("pixels", name))["pooled"]
+exact = keras_encoder(find_encoder("siglip2"), ["pooled", "grid"])(pixels.read("pixels", name))["pooled"]
 print(np.corrcoef(exact, stored.read("pooled", name))[0, 1])
 """
     assert 0.98 < float(python(code, project).stdout) < 1

@@ -125,6 +125,9 @@ EXAMPLES = {
     },
     "Label Studio, CSV": {"export.csv": FRAME.assign(caption=[json.dumps({"text": [t]}) for _, t in PAIRS]).to_csv()},
     "LlamaFactory": {"mllm.json": json.dumps([conversation(*pair) for pair in PAIRS]), "dataset_info.json": "{}"},
+    "roles in other spellings": {
+        "c.jsonl": lines(conversation(*pair) for pair in PAIRS).replace('"assistant"', '" Assistant."')
+    },
     "messages in parts": {"chat.jsonl": lines(with_parts(*pair) for pair in PAIRS)},
     "Alpaca": {"d.jsonl": lines({"instruction": "Tell me", "input": "", "output": t, "images": [n]} for n, t in PAIRS)},
     "tags beside a table": {"c.csv": FRAME.to_csv(), **{f"{name[0]}.txt": "solo, no humans, day" for name in EXPECTED}},

@@ -57,6 +57,18 @@ def test_the_threshold_passes_new_images_of_the_same_kind_and_stops_others():
     assert np.mean([summary.strangeness(each) > 0 for each in random.normal(size=(500, 40))]) > 0.98
 
 
+def test_a_text_embedding_lets_the_probe_prefer_a_word_that_no_caption_taught_it():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(60, 8)).astype(np.float32)
+    probe = WordProbe.fit(vectors, [[{10} if vector[0] > 0 else {11}] for vector in vectors])
+    directions = np.eye(8, dtype=np.float32)
+    taught = probe.with_text({20: directions[1], 21: -directions[1]}, vectors)
+    image = 2 * (directions[0] + directions[1])
+    assert probe.matches(image, [{20}]) == probe.matches(image, [{21}])
+    first, second = taught.matches(image, [{20}, {21}])
+    assert first > second
+
+
 def test_the_probe_learns_which_images_have_a_token_and_leaves_out_rare_ones():
     vectors = np.random.default_rng(0).normal(size=(200, 8)).astype(np.float32)
     captions = [[{5} if vector[0] > 0 else {6}] for vector in vectors]

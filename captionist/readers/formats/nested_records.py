@@ -37,7 +37,7 @@ def _label_studio(task: dict[str, Any]) -> dict[str, Any]:
 
 
 def _speaker(turn: dict[str, Any]) -> str:
-    speaker = str(turn.get("from") or turn.get("role") or "").lower()
+    speaker = heading(str(turn.get("from") or turn.get("role") or ""))
     return speaker if speaker in (*ASKERS, *ANSWERERS, "system") else ""
 
 
