@@ -1,4 +1,4 @@
-"""Feature extraction from JPEGs, and the command that captions them, beside transformers' SigLIP."""
+"""Feature extraction from JPEGs, and the command that captions them, beside transformers and ONNX Runtime."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +10,10 @@ from benchmarks.photos import CAMERA, WEB, enlarged
 from captionist.compute.threads import thread_map
 from captionist.images.loading import load_pixels
 from captionist.pipeline import paths
+from captionist.pipeline.params import load_params
+from captionist.vision.encoders import find_encoder
 from captionist.vision.runtime import Encoder
+from captionist.vision.weights import locate_weights
 
 CAPTIONED = 400
 
@@ -19,20 +22,24 @@ def run(setting: Setting) -> Iterator[Row]:
     encoder = Encoder(setting.project / paths.MODEL / "encoder")
     photos = enlarged(setting.images(CAPTIONED), WEB, setting.scratch / "web")
     encoder(load_pixels(photos[0], encoder.size))
-    yield (web := _features(setting, encoder, photos[:64], "500×375"))
-    yield _features(setting, encoder, enlarged(photos[:24], CAMERA, setting.scratch / "camera"), "12 megapixels")
+    yield from (web := _features(setting, encoder, photos[:64], "500×375"))
+    yield from _features(setting, encoder, enlarged(photos[:24], CAMERA, setting.scratch / "camera"), "12 megapixels")
     seconds, memory = process(*CAPTIONIST, "caption", *photos, cwd=setting.project)
-    theirs = web.peer_seconds * len(photos) / len(photos[:64])
-    yield Row(f"`captionist caption`, {len(photos)} JPEGs", seconds, "that encoder alone", theirs, memory)
+    theirs = web[0].peer_seconds * len(photos) / len(photos[:64])
+    yield Row(f"`captionist caption`, {len(photos)} JPEGs", seconds, "transformers' encoder alone", theirs, memory)
 
 
-def _features(setting: Setting, encoder: Encoder, photos: Sequence[Path], size: str) -> Row:
+def _features(setting: Setting, encoder: Encoder, photos: Sequence[Path], size: str) -> list[Row]:
     found: list[dict[str, np.ndarray]] = []
     seconds = timed(
         lambda: found.extend(thread_map(lambda path: encoder(load_pixels(path, encoder.size)), photos, encoder.workers))
     )
-    peer = setting.peer("siglip.py", setting.scratch / "pooled.npy", *photos)
+    weights = locate_weights(find_encoder(load_params(setting.project / paths.PARAMS).encoder.name))
+    peers = setting.peer("siglip.py", weights, setting.scratch / "pooled.npy", *photos)
     ours, theirs = np.array([each["pooled"] for each in found], np.float32), np.load(setting.scratch / "pooled.npy")
     cosine = ((ours * theirs).sum(axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)).mean()
-    name = f"transformers' SigLIP, {peer['precision']}"
-    return Row(f"Features of {len(photos)} JPEGs, {size}", seconds, name, peer["seconds"], f"mean cosine {cosine:.4f}")
+    work, notes = f"Features of {len(photos)} JPEGs, {size}", "mean cosine with float32: ours {:.4f}, theirs {:.4f}"
+    return [
+        Row(work, seconds, f"{name}, {peer['precision']}", peer["seconds"], notes.format(cosine, peer["cosine"]))
+        for name, peer in peers.items()
+    ]

@@ -26,3 +26,13 @@ def test_the_python_example_runs_on_a_model_of_the_first_format(tmp_path):
     assert "blue" in lines[0]
     assert lines[-1].startswith("broken.jpg cannot be read")
     assert "red" in Captioner.load(tmp_path / "model").caption(photo(1, colour="red")).text
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.is_file(), target
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], target

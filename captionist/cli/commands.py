@@ -85,11 +85,14 @@ def init(
         str | None, Option(help="A name from `captionist recipe`. The default is the one that suits the data.")
     ] = None,
     language: Annotated[str, Option(help="The captions' language, as a code such as en or de.")] = "en",
+    facts: Annotated[
+        str, Option(help="Columns that you will also know for new images, such as brand. Separate several with commas.")
+    ] = "",
 ) -> None:
     """Make a project in a new folder."""
     from captionist.cli import project
 
-    project.init(folder, data, recipe, language.lower())
+    project.init(folder, data, recipe, language.lower(), [name.strip() for name in facts.split(",") if name.strip()])
 
 
 @app.command()

@@ -16,11 +16,11 @@ from captionist.project.scaffold import check_new_project, create_project
 from captionist.project.upgrade import upgrade_project
 
 
-def init(folder: Path, data: Path | None, recipe: str | None, language: str) -> None:
+def init(folder: Path, data: Path | None, recipe: str | None, language: str, facts: list[str]) -> None:
     check_new_project(folder, data, recipe, language)
     captions = training_captions(data) if data else None
     choice = choose_recipe(captions, language) if data and not recipe else None
-    create_project(folder, data, choice.recipe if choice else recipe, language)
+    create_project(folder, data, choice.recipe if choice else recipe, language, facts)
     if choice:
         show(f"Chose the recipe {choice.recipe}, since {choice.reason}. `captionist recipe NAME` chooses another.")
     show(f"Made a project in {folder}.")

@@ -23,7 +23,7 @@ def describe(dataset: Dataset, problems: int | None) -> str:
         more = f" (and {len(others):,} more)" if others else ""
         lines.append(printable(f"  {example['image']}: {first[:200]}{'…' * (len(first) > 200)}{more}"))
     for name, share in dataset.suggested_facts.items():
-        advice = "If you will know it for new images too, add it to data.facts."
+        advice = "If you will know it for new images too, add it to data.facts, or give it to `init` as --facts."
         lines.append(printable(f"The column {name} is in the captions of {share}% of the images. {advice}"))
     for kind, count in summary["problem_counts"].items():
         listed = [problem for problem in dataset.problems if problem.kind == kind][:problems]

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from captionist.errors import CaptionistError, say
@@ -26,12 +27,14 @@ def check_new_project(folder: Path, data: Path | None, recipe: str | None, langu
     run_tool(Path.cwd(), "git", "--version")
 
 
-def create_project(folder: Path, data: Path | None, recipe: str | None, language: str = "en") -> None:
+def create_project(
+    folder: Path, data: Path | None, recipe: str | None, language: str = "en", facts: Sequence[str] = ()
+) -> None:
     """Make a project. If any step fails, nothing is left behind."""
     check_new_project(folder, data, recipe, language)
     existed, shipped = folder.exists(), shipped_files()
     try:
-        _fill(folder, shipped, data, recipe, language)
+        _fill(folder, shipped, data, recipe, {"language": language, "data.facts": list(facts)})
     except BaseException:  # The folder was empty, so all that is in it is ours.
         for path in list(folder.iterdir()) if existed else [folder]:
             shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
@@ -40,11 +43,13 @@ def create_project(folder: Path, data: Path | None, recipe: str | None, language
         say("DVC fails to queue experiments in a path with accents. Move the project if you need --queue or --temp.")
 
 
-def _fill(folder: Path, shipped: dict[str, Path], data: Path | None, recipe: str | None, language: str) -> None:
+def _fill(
+    folder: Path, shipped: dict[str, Path], data: Path | None, recipe: str | None, params: dict[str, object]
+) -> None:
     for name, source in (shipped | {name: TEMPLATE / name for name in SETTINGS}).items():
         copy_file(source, folder / name)
     run_tool(folder, "git", "init", "--quiet")
-    set_params(folder, {"language": language})
+    set_params(folder, params)
     if recipe:
         apply_recipe(folder, recipe)
     if data:
