@@ -1,6 +1,8 @@
 """The pretrained recipe beside transformers and PEFT: from photos to a tuned model, and captioning a folder."""
 
+import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +10,16 @@ import pandas as pd
 
 from benchmarks.agreement import PROMPT
 from benchmarks.measure import CAPTIONIST, REPRO, Row, Setting, process, timed
+from captionist.model.folder import read_manifest, write_manifest
 from captionist.pipeline import paths
 from captionist.pipeline.params import load_params, read_data_path
-from captionist.project.recipes import apply_recipe
-from captionist.project.settings import set_params
 from captionist.scoring.scores import References
 from captionist.storage.files import read_json, write_json
 from captionist.text.loading import load_tokenizer
 from captionist.vision.encoders import find_encoder
 from captionist.vision.weights import locate_weights
 
-PEER, PHOTOS = "transformers and PEFT", 48
+PEER, PHOTOS = "transformers and PEFT", 32
 
 
 def run(setting: Setting) -> Iterator[Row]:
@@ -37,18 +38,16 @@ def run(setting: Setting) -> Iterator[Row]:
         "From photos to a tuned model", seconds, PEER, theirs, f"{memory}; greedy CIDEr {ours:.1f} and {score:.1f}"
     )
 
-    photos = setting.images(PHOTOS)
+    photos, model = setting.images(PHOTOS), shutil.copytree(project / paths.MODEL, setting.scratch / "model")
+    command, manifest = [*CAPTIONIST, "caption", *photos, "--model", model], read_manifest(model)
+    seconds, memory = process(*command, cwd=project)
+    yield Row(f"`captionist caption`, {len(photos)} photos, the recipe's own search", seconds, notes=memory)
     for beams in (1, 3):
-        set_params(project, {"decoding.beam_width": beams, "decoding.samples": 0})
-        process(*REPRO, "export", cwd=project)
-        seconds, memory = process(*CAPTIONIST, "caption", *photos, cwd=project)
+        write_manifest(model, replace(manifest, decoding=replace(manifest.decoding, beam_width=beams, samples=0)))
+        seconds, memory = process(*command, cwd=project)
         write_json(job, {**work, "photos": [*map(str, photos)], "beams": beams})
         theirs = timed(lambda: setting.peer("smolvlm.py", "caption", job, adapters))
-        yield Row(f"`captionist caption`, {len(photos)} photos, beam {beams}", seconds, PEER, theirs, memory)
-    apply_recipe(project, "pretrained")
-    process(*REPRO, "export", cwd=project)
-    seconds, memory = process(*CAPTIONIST, "caption", *photos, cwd=project)
-    yield Row("The same, with the recipe's own search", seconds, notes=memory)
+        yield Row(f"The same, beam {beams}", seconds, PEER, theirs, memory)
 
 
 def _job(project: Path, data: Path) -> dict[str, Any]:
