@@ -15,7 +15,7 @@ run: setup
 	@echo "  captionist init ../my-captioner --data PATH/TO/PHOTOS"
 
 test: setup
-	pytest -n 2 --dist loadfile
+	pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 quick: setup
 	pytest -n 2 --dist loadfile -m 'not slow'

@@ -42,6 +42,18 @@ def tiny_smolvlm(folder: Path) -> Path:
     return folder
 
 
+def tiny_text_tower(folder: Path, seed: int = 0) -> Path:
+    """A checkpoint that is shaped like SigLIP's text tower, whose blocks are like those of the image tower."""
+    _write_tokenizer(folder / "tokenizer.json")
+    shapes = {name.partition("vision_model.")[2]: shape for name, shape in _shapes().items() if "vision_model" in name}
+    shapes |= {"embeddings.token_embedding.weight": (VOCABULARY, WIDTH), "head.weight": (WIDTH, WIDTH)}
+    shapes |= dict.fromkeys(("final_layer_norm.weight", "final_layer_norm.bias", "head.bias"), (WIDTH,))
+    random = np.random.default_rng(seed)
+    tensors = {f"text_model.{name}": random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+    save_file(tensors, folder / "model.safetensors")
+    return folder
+
+
 def _shapes() -> dict[str, tuple[int, ...]]:
     tower, language, shared = "model.vision_model", "model.text_model", KEY_VALUE_HEADS * HEAD_WIDTH
     biased: dict[str, tuple[int, ...]] = {

@@ -58,7 +58,12 @@ def branded(tmp_path_factory, encoder):
 
 
 def pytest_collection_modifyitems(items):
-    """A test that needs an encoder converts or trains a network, so it is slow."""
+    """A test that needs an encoder converts or trains a network, so it is slow.
+
+    The longest files go first, so that no worker is left alone with one of them at the end.
+    """
+    longest = ("test_pipeline.py", "test_guides.py", "test_recipes.py", "test_upgrade.py", "test_training.py")
+    items.sort(key=lambda item: item.path.name not in longest)
     for item in items:
         if {"encoder", "smolvlm"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)

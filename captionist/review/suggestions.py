@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -40,11 +40,15 @@ class Suggestions:
             captioner = Captioner.load(model)
             self.status = ""
             with scratch("suggestions", project) as get_or_compute:
-                suggest = partial(_suggestion, captioner, cache_key(__name__, captioner.id), get_or_compute)
-                for record in thread_map(suggest, takewhile(lambda _: not self._stopped.is_set(), photos)):
+                wanted = takewhile(lambda _: not self._stopped.is_set(), photos)
+                for record in suggest(captioner, wanted, get_or_compute):
                     self.done.append(record)
         except (CaptionistError, OSError) as error:
             self.status = f"No captions can be suggested, but you can type your own. {error_message(error)}"
+
+
+def suggest(captioner: Captioner, photos: Iterable[Photo], get_or_compute: GetOrCompute) -> Iterator[dict[str, Any]]:
+    return thread_map(partial(_suggestion, captioner, cache_key(__name__, captioner.id), get_or_compute), photos)
 
 
 def _suggestion(captioner: Captioner, method: str, get_or_compute: GetOrCompute, photo: Photo) -> dict[str, Any]:

@@ -5,20 +5,24 @@ import runpy
 import shutil
 import sys
 import threading
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, photo
 
-from benchmarks.tiny_smolvlm import tiny_smolvlm
+from benchmarks.tiny_smolvlm import tiny_smolvlm, tiny_text_tower
+from captionist import Captioner
 from captionist.cache import conversions, keys, scratch
 from captionist.language_model import conversion as language_conversion
 from captionist.pipeline import paths
 from captionist.project.settings import set_params
+from captionist.review.photos import Photo
+from captionist.review.suggestions import suggest
 from captionist.splits.fingerprints import fingerprints
 from captionist.storage.files import file_digest
 from captionist.storage.store import Store, write_store
+from captionist.training import word_vectors
 from captionist.vision import conversion
 from captionist.vision.encoders import find_encoder
 from captionist.vision.extraction import extract_features
@@ -55,6 +59,8 @@ class Case:
         set_params(project, {"epochs": 1, "encoder.weights": "data/preset"})
         (project / paths.PRESET_LINK).unlink(), (project / paths.PRESET_LINK).touch()
         self.smolvlm = tiny_smolvlm(project / "data/smolvlm")
+        self.text_tower, self.word = tiny_text_tower(project / "data/text"), "red"
+        self.captioner = Captioner.load(project / "model")
         self.draw(0)
 
     def draw(self, seed):
@@ -85,6 +91,14 @@ class Case:
     def features(self):
         extract_features(self.record(), Store(self.project / "pixels.h5"), self.project / "out.h5", self.get_or_compute)
 
+    def words(self):
+        self.monkeypatch.setattr(word_vectors, "scratch", lambda kind: nullcontext(self.get_or_compute))
+        word_vectors.word_vectors(find_encoder("siglip2", weights=self.text_tower), [self.word])
+
+    def suggestions(self):
+        asked = Photo("a.png", "a.png", self.project / "a.png", [self.word], {}, {})
+        list(suggest(self.captioner, [asked], self.get_or_compute))
+
     def encoders(self):
         self._watch_entries(conversions)
         conversion.converted(self.record())
@@ -113,6 +127,14 @@ def redraw(case):
     case.draw(1)
 
 
+def other_model(case):
+    case.captioner = Captioner.load(ROOT / "tests/fixtures/model-1")
+
+
+def other_word(case):
+    case.word = "blue"
+
+
 def other_embeddings(case):
     with (case.project / paths.EMBEDDINGS).open("ab") as file:
         file.write(b"0")
@@ -122,6 +144,8 @@ CHANGES = {
     "fingerprints": [redraw],
     "pixels": [redraw, lambda case: setattr(case, "size", 48)],
     "features": [redraw, Case.change_weights, lambda case: setattr(case, "precision", "int8")],
+    "words": [other_word, lambda case: tiny_text_tower(case.text_tower, seed=1)],
+    "suggestions": [other_word, redraw, other_model],
     "encoders": [
         Case.change_weights,
         lambda case: setattr(case, "size", 48),

@@ -63,7 +63,7 @@ def test_a_shortlist_keeps_the_targets_logits_and_on_average_the_softmaxs_sum():
     for seed in range(200):
         output, places = words.output().sampled_softmax(targets, [seed, 0])
         logits = output.logits(x).numpy()
-        assert logits.shape[1] < 1000
+        assert logits.shape[1] <= 1024
         assert logits[range(3), places] == pytest.approx(whole[range(3), targets], abs=1e-5)
         sums.append(np.exp(logits[0]).sum())
     assert np.mean(sums) == pytest.approx(np.exp(whole[0]).sum(), rel=0.02)

@@ -48,7 +48,7 @@ def project(first_run):
     yield first_run
     for path in data.iterdir():
         path.write_bytes(original[path]) if path in original else path.unlink()
-    run("git", "checkout", ".", cwd=first_run)
+    run("git", "reset", "--hard", cwd=first_run)
     run("dvc", "checkout", "--force", cwd=first_run)
     run_stages(first_run, last="locate")
 
@@ -150,19 +150,8 @@ def test_a_new_beam_width_does_not_retrain_also_in_temporary_and_queued_runs(pro
 def test_two_experiments_at_once_each_get_what_they_would_alone(project):
     """Both extract the same new features into one cache, and train at the same time."""
     for seed in (1, 2):
-        run(
-            "dvc",
-            "exp",
-            "run",
-            "--queue",
-            "-n",
-            f"seed{seed}",
-            "-S",
-            f"seed={seed}",
-            "-S",
-            "encoder.size=40",
-            cwd=project,
-        )
+        changes = ("-S", f"seed={seed}", "-S", "encoder.size=40")
+        run("dvc", "exp", "run", "--queue", "-n", f"seed{seed}", *changes, "train", cwd=project)
     run("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=project)
     histories = [
         run("git", "show", f"{name}:{paths.HISTORY}", cwd=project).stdout for name in experiments(project, "seed")

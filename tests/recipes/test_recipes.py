@@ -41,7 +41,10 @@ def assert_steps_equal_teacher_forcing(project):
     )
 
 
-@pytest.mark.parametrize("recipe", [name for name in recipe_summaries() if not recipe_values(name)["model.pretrained"]])
+# `best` differs from the first two only in numbers. The other two have tests of their own.
+@pytest.mark.parametrize(
+    "recipe", sorted({*recipe_summaries()} - {"default", "fast", "paragraph-fluent", "pretrained"})
+)
 def test_each_recipe_trains_saves_loads_and_captions(tmp_path, colours, encoder, recipe):
     params = {"epochs": 5, "batch_size": 8, "model.members": min(2, recipe_values(recipe)["model.members"])}
     project = new_project(tmp_path / "p", colours, encoder, recipe, params)

@@ -20,7 +20,7 @@ ODD = f"{MARKUP}.png"
 
 @pytest.fixture
 def project(trained, tmp_path):
-    project = shutil.copytree(trained, tmp_path / "p")
+    project = shutil.copytree(trained, tmp_path / "p", symlinks=True)
     stripes = Image.new("RGB", (32, 32))
     stripes.putdata([(255, 255, 0) if index // 32 % 2 == 0 else (0, 0, 0) for index in range(32 * 32)])
     photos = {f"{number}.png": photo(f"new {number}", colour="red") for number in range(5)}
