@@ -93,7 +93,7 @@ def caption_files(
 def _load(model: Path, one_image: bool, search: Search, heatmaps: bool) -> Captioner:
     captioner = Captioner.load(model, one_at_a_time=one_image)
     if heatmaps and not captioner.attends:
-        raise CaptionistError(f"The model {model} has no heat maps. One from the default recipe has.")
+        raise CaptionistError(f"The model {model} has no heat maps. For those, train with the default recipe.")
     if model.is_dir() and (project := find_project(model)) and project == find_project():
         say_if_code_differs(project, "captionist.model.captioner", "caption")
     if search.best > (width := search.beam_width or captioner.beam_width):

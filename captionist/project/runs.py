@@ -37,7 +37,7 @@ def fetch(project: Path, run: str, path: Path, target: Path) -> None:
             raise FileNotFoundError
     except RevError as error:
         raise CaptionistError(
-            f"{run!r} is no file, experiment or revision. `dvc exp list -A` names the experiments."
+            f"{run!r} is not a file, an experiment or a revision. `dvc exp list -A` names the experiments."
         ) from error
     except Exception as error:  # What is missing from the cache shows as errors of several of DVC's packages.
         if is_disk_full(error):

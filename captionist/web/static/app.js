@@ -61,7 +61,7 @@ function detailsOf(photo, result) {
   return [
     make("h2", {}, "Other candidates"), ...result.others.map((text) => make("div", { dir: "auto" }, text)),
     make("h2", {}, "Where the model looked for each word"),
-    panels.length ? make("div", { className: "maps" }, panels) : soft("This model has no heat maps. The default recipe's has."),
+    panels.length ? make("div", { className: "maps" }, panels) : soft("This model has no heat maps. For those, train with the default recipe."),
   ];
 }
 
