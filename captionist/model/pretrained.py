@@ -21,7 +21,7 @@ def model_folder(name: Path) -> Path:
 
 def _write(folder: Path) -> None:
     """Converting needs TensorFlow, which a process of its own keeps out of the caller's memory."""
-    say("Preparing the pretrained model. This is done once, and takes about two minutes.")
+    say("Preparing the pretrained model. This is done once, and takes a few minutes.")
     command = [sys.executable, "-m", WRITER, str(folder.absolute())]
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode:

@@ -12,7 +12,7 @@ from captionist.scoring.treebank import treebank_tokens
 from captionist.splits.given import given_splits
 from captionist.text.cleaning import NLTK_LANGUAGES, stop_words
 
-MOST_IMAGES = 5000  # Fine-tuning on more would take a laptop over an hour.
+MOST_IMAGES = 5000  # Fine-tuning on more would take a laptop more than an hour.
 FORMULAIC = 0.5  # From this share of recurring phrases on, the LSTM has seen enough of the captions' language.
 SAMPLE = 500  # Captions that are enough to tell their language.
 

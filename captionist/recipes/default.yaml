@@ -1,4 +1,4 @@
-# Two attention LSTMs on SigLIP: the best captions for the time.
+# Two attention LSTMs on SigLIP 2: the best captions for the time.
 # These are all the params that a recipe may set, with the values of a new project.
 epochs: 8
 batch_size: 64
