@@ -39,7 +39,7 @@ def main(project: Path, stock: Path) -> None:
         for seed in SEEDS:
             set_params(project, {"seed": seed})
             before = score([])
-            command = [*CAPTIONIST, "caption", stock, "--json"]
+            command = [*CAPTIONIST, "caption", str(stock), "--json"]
             rows = json.loads(subprocess.run(command, cwd=project, check=True, capture_output=True).stdout)
             least_sure = sorted(rows, key=lambda row: (not row["unfamiliar"], row["confidence"]))[:FIXED]
             gains = [score(chosen) - before for chosen in (least_sure, random.Random(seed).sample(rows, FIXED))]

@@ -22,7 +22,7 @@ SIDE = 56
 def peak(weights: np.ndarray) -> tuple[float, float]:
     """Where a map is brightest once it is enlarged as the pages enlarge it, in shares of the width and the height."""
     enlarged = Image.fromarray(weights.astype(np.float32)).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-    row, column = divmod(int(np.argmax(enlarged)), SIDE)
+    row, column = divmod(int(np.asarray(enlarged).argmax()), SIDE)
     return (column + 0.5) / SIDE, (row + 0.5) / SIDE
 
 

@@ -39,7 +39,7 @@ def run(setting: Setting) -> Iterator[Row]:
     )
 
     photos, model = setting.images(PHOTOS), shutil.copytree(project / paths.MODEL, setting.scratch / "model")
-    command, manifest = [*CAPTIONIST, "caption", *photos, "--model", model], read_manifest(model)
+    command, manifest = [*CAPTIONIST, "caption", *map(str, photos), "--model", str(model)], read_manifest(model)
     seconds, memory = process(*command, cwd=project)
     yield Row(f"`captionist caption`, {len(photos)} photos, the recipe's own search", seconds, notes=memory)
     for beams in (1, 3):

@@ -33,7 +33,7 @@ def main(model: str, stock: str, others: str) -> None:
     right = np.array([*map(rights, rows)])
     print("Brand {:.1%}, colour {:.1%}, item {:.1%}".format(*right.mean(axis=0)), end=", ")
     print(f"all three {right.all(axis=1).mean():.1%}")
-    print(f"AUROC of confidence {auroc([row['confidence'] for row in rows], right.all(axis=1).tolist())}")
+    print(f"AUROC of confidence {auroc([row['confidence'] for row in rows], [*map(all, right)])}")
     for name, own in (("the stock", rows), ("the other photos", captions(model, others))):
         print(f"Unfamiliar among {name}: {np.mean([row['unfamiliar'] for row in own]):.1%}")
 
