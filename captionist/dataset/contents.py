@@ -1,5 +1,8 @@
 """What a data set's folder and its corrections say, before any image is opened."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +28,19 @@ def hints_of(data: Data) -> Hints:
     return Hints(**{name: value for name, value in data if name in Hints.__dataclass_fields__})
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Reading makes millions of small objects and no cycles. Searching them for cycles would only take time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_contents(root: Path, hints: Hints, project: Path | None = None) -> Contents:
     """Corrections belong to a `project`. Without one, there are none."""
     files = with_packed(root, list_files(root))

@@ -27,7 +27,8 @@ TAKEOUT_CUT = 46  # Takeout cuts names to this length.
 
 def find_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> dict[str, str]:
     """The files that each belong to one image, with that image's name."""
-    found, stems = {}, dict[str, str]()
+    folders = {file.rpartition("/")[0].casefold() for file in files if file.lower().endswith(".json")}
+    found, stems = {}, _by_short_names([path for path in index.paths if path.rpartition("/")[0].casefold() in folders])
     for file in files:
         stem, suffix = posixpath.splitext(file)
         if suffix.lower() in TEXT_SUFFIXES:
@@ -35,7 +36,6 @@ def find_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> dict[s
                 images = index.find(stem)[0] or index.find(posixpath.basename(stem), split=split_of_path(file))[0]
                 found[file] = images[0] if len(images) == 1 else posixpath.basename(stem)
         elif suffix.lower() == ".json":
-            stems = stems or _by_short_names(index)
             parts = _TAKEOUT.fullmatch(stem)
             name = parts[1] + (parts[3] or "") + parts[2] if parts and has_image_suffix(parts[1] + parts[2]) else stem
             if image := stems.get(name.casefold()):
@@ -49,15 +49,15 @@ def find_sidecars(root: Path, files: Sequence[str], index: ImageIndex) -> dict[s
     return found
 
 
-def _by_short_names(index: ImageIndex) -> dict[str, str]:
+def _by_short_names(images: Sequence[str]) -> dict[str, str]:
     """Each image by its path, by that without the suffix, and by that as Takeout cuts it, where those are unique."""
     names = defaultdict(set)
-    for path in index.paths:
+    for path in images:
         folder, name = posixpath.split(path.casefold())
         for short in (posixpath.splitext(name)[0], name[:TAKEOUT_CUT]):
             names[posixpath.join(folder, short)].add(path)
     unique = {name: min(paths) for name, paths in names.items() if len(paths) == 1}
-    return unique | {path.casefold(): path for path in index.paths}
+    return unique | {path.casefold(): path for path in images}
 
 
 def read_sidecars(root: Path, sidecars: dict[str, str], index: ImageIndex, hints: Hints) -> list[Source]:
