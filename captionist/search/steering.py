@@ -1,6 +1,7 @@
 """Steers a search: to a given start, away from given tokens, and towards the tokens that suit each image."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -36,15 +37,21 @@ def steered(
 def guided(begin: Begin, tokens: np.ndarray, biases: np.ndarray) -> Begin:
     """Add `biases` (images, tokens) to those tokens' log-probabilities, and normalise again."""
 
+    @cache
+    def for_all_tokens(count: int) -> np.ndarray:
+        """Adding whole rows is several times quicker than indexing the tokens' columns at each step."""
+        table = np.zeros((len(biases), count), np.float32)
+        table[:, tokens] = biases
+        return table
+
     def begin_guided() -> Step:
         step, owners = begin(), np.arange(len(biases))
 
         def advance(last: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             nonlocal owners
             (scores, attention), owners = step(last, parents), owners[parents]
-            before = scores[:, tokens]
-            scores[:, tokens] = after = before + biases[owners]
-            scores -= np.log1p((np.exp(after) - np.exp(before)).sum(axis=1, keepdims=True))
+            scores += for_all_tokens(scores.shape[1])[owners]
+            scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
             return scores, attention
 
         return advance

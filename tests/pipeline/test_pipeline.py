@@ -1,6 +1,8 @@
 """The pipeline through the real DVC."""
 
 import json
+import math
+import random
 import re
 import shutil
 import stat
@@ -9,6 +11,9 @@ import pytest
 import yaml
 from helpers import STAGES, colour_set, contents, new_project, photo, python, run, run_stages, write_files
 
+from benchmarks.heat_maps import peak
+from captionist import Captioner
+from captionist.builtin import drawing
 from captionist.cli.trials import try_recipes
 from captionist.errors import CaptionistError
 from captionist.pipeline import paths
@@ -207,6 +212,20 @@ def test_the_files_of_a_local_preset_are_followed_into_the_model(project, encode
     assert contents(project / paths.ENCODER) != before[0] and (project / paths.FEATURES).read_bytes() != before[1]
 
 
+def share_of_heat_maps_on_the_named_shape(captioner):
+    """In new scenes of two shapes, how often the map of a shape's name or colour peaks nearer to that shape."""
+    chance, hits = random.Random(0), []
+    for _ in range(30):
+        kinds = zip(chance.sample(list(drawing.SHAPES), 2), chance.sample(list(drawing.COLOURS), 2), strict=True)
+        places = chance.choice([[(0.26, 0.62), (0.74, 0.62)], [(0.5, 0.27), (0.5, 0.73)]])
+        shapes = [drawing.Placed(*kind, *place, 0.2) for kind, place in zip(kinds, places, strict=True)]
+        caption = captioner.caption(drawing.draw_scene("grass", shapes, chance), attention=True)
+        for word, weights in zip(caption.words, caption.attention, strict=True):
+            nearest = min(shapes, key=lambda each: math.dist((each.x, each.y), peak(weights)))
+            hits += [each is nearest for each in shapes if word in (each.shape, each.colour)]
+    return sum(hits) / len(hits)
+
+
 def test_the_demo_beats_its_control_with_the_real_encoder(tmp_path):
     run("captionist", "init", "demo", cwd=tmp_path)
     project = tmp_path / "demo"
@@ -214,6 +233,8 @@ def test_the_demo_beats_its_control_with_the_real_encoder(tmp_path):
     run("dvc", "repro", cwd=project)
     scores, controls = read_json(project / paths.SCORES)["test"], read_json(project / paths.DIAGNOSTICS)["test"]
     assert scores["cider"] > max(150, 3 * controls["shuffled_cider"])
+
+    assert share_of_heat_maps_on_the_named_shape(Captioner.load(project / "model")) > 0.65  # Chance is a half.
 
     code = """
 import numpy as np

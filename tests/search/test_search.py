@@ -12,6 +12,7 @@ from captionist.search.beam import beam_search
 from captionist.search.mbr import MBR, scored_words
 from captionist.search.neighbours import NeighbourIndex, write_neighbour_index
 from captionist.search.sampling import sample
+from captionist.search.steering import guided
 from captionist.search.steps import Hypothesis, banned, ensemble, follow, stepper
 from captionist.text.tokenizer import END, PAD, START, UNKNOWN
 
@@ -117,6 +118,15 @@ def test_an_ensemble_takes_what_its_members_agree_on():
     members = [chain(table({START: {first: 0.55, B: 0.45}, B: {END: 1}})) for first in (A, C)]
     found = beam_search(ensemble(members)(), 1, 1, 3)[0][0]
     assert (found.tokens, found.log_probability) == ((B, END), pytest.approx(0, abs=1e-4))
+
+
+def test_guidance_reweights_each_images_own_tokens():
+    def step(tokens, parents):
+        return np.log(np.full((len(tokens), 4), 0.25, np.float32)), None
+
+    advance = guided(lambda: step, np.array([1, 3]), np.log([[5, 1], [1, 2]], dtype=np.float32))()
+    scores, _ = advance(np.zeros(3), np.array([0, 1, 1]))
+    assert np.exp(scores) == pytest.approx(np.array([[1, 5, 1, 1], [1, 1, 1, 2], [1, 1, 1, 2]]) / [[8], [5], [5]])
 
 
 def test_attention_is_given_for_each_word():
