@@ -112,7 +112,7 @@ def test_corrections_are_trained_on_and_no_dvc_command_rewinds_them(project, tmp
         assert corrections.read_text() == later
         assert read_json(project / paths.CAPTIONS)[f"{tmp_path}/a.png"] == ["A new photo."]
         assert "references of 1 images differ" in run("captionist", "compare", "HEAD", "corrected", cwd=project).stdout
-        refused = run("dvc", "exp", "run", "-S", "data.corrections=fixes.csv", cwd=project, check=False)
+        refused = run("dvc", "exp", "run", "--temp", "-S", "data.corrections=fixes.csv", cwd=project, check=False)
         assert "git would track" in refused.output
     finally:
         corrections.write_text(header)
@@ -229,7 +229,7 @@ def share_of_heat_maps_on_the_named_shape(captioner):
 def test_the_demo_beats_its_control_with_the_real_encoder(tmp_path):
     run("captionist", "init", "demo", cwd=tmp_path)
     project = tmp_path / "demo"
-    set_params(project, {"data.limit": 120, "epochs": 4, "model.units": 128})
+    set_params(project, {"model.members": 1})
     run("dvc", "repro", cwd=project)
     scores, controls = read_json(project / paths.SCORES)["test"], read_json(project / paths.DIAGNOSTICS)["test"]
     assert scores["cider"] > max(150, 3 * controls["shuffled_cider"])
