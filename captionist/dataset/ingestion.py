@@ -96,7 +96,8 @@ def read_dataset(
     suggested = suggest_facts(matched.rows, matched.captions)
     problems += split_problems + fact_problems
     names = sorted(matched.captions.keys() - {each.file for each in split_problems if each.kind == UNLISTED})
-    names = sorted([*sorted(names, key=split_hash)[:limit], *added] if limit else [*names, *added])
+    # Copies are paired with the first of them. Added images go last, so that the data set's own pairs stay the same.
+    names = [*(sorted(sorted(names, key=split_hash)[:limit]) if limit else names), *sorted(added)]
     prints: dict[str, Fingerprint] = {}
     for name, result in zip(names, fingerprints(root, names, get_or_compute), strict=True):
         if isinstance(result, Fingerprint):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import colour_set, write_files
+from helpers import colour_set, photo, write_files
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -66,3 +66,16 @@ def test_the_file_may_lie_in_the_data_set_and_needs_its_header(read):
 def test_any_cell_comes_back_from_a_spreadsheet_as_it_was(cell):
     assert from_text(as_text(cell)) == cell
     assert not as_text(cell).lstrip().startswith(("=", "+", "@", "-a"))
+
+
+@pytest.mark.parametrize("size", [(64, 48), (128, 96)], ids=["identical", "resized"])
+def test_a_reviewed_copy_does_not_bring_back_a_training_copy_of_a_test_image(tmp_path, size):
+    splits = {**{f"{n}.png": "train" for n in range(10)}, "v.png": "val", "test.png": "test", "leak.png": "train"}
+    table = "image,caption,split\n" + "".join(f"{name},A photo.,{split}\n" for name, split in splits.items())
+    leak = photo("test.png").resize(size)
+    root = write_files(tmp_path / "data", {**dict.fromkeys(splits), "leak.png": leak, "c.csv": table})
+    before = read_dataset(root, Hints())
+    write_files(tmp_path, {"new/a.png": leak, "fixes.csv": "image,caption\nnew/a.png,A new text.\n"})
+    after = read_dataset(root, Hints(corrections=Path("fixes.csv")), project=tmp_path)
+    assert "leak.png" not in before.splits["train"]
+    assert after.splits == before.splits
