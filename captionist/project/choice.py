@@ -1,8 +1,10 @@
 """Chooses between the two kinds of model for a data set. `docs/recipes.md` has the measurements behind the rule."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from captionist.dataset.contents import read_contents
@@ -13,7 +15,10 @@ from captionist.splits.given import given_splits
 from captionist.text.cleaning import NLTK_LANGUAGES, stop_words
 
 MOST_IMAGES = 5000  # Fine-tuning on more would take a laptop more than an hour.
-FORMULAIC = 0.5  # From this share of recurring phrases on, the LSTM has seen enough of the captions' language.
+MOST_CAPTIONS = 10_000  # From about here on, an LSTM scores as well.
+FORMULAIC = 0.2  # Descriptions of everyday photos have half this share of recurring phrases, and product titles more.
+DRAWS = 50  # The number of samples in which recurring phrases are counted.
+PHRASES, FEWEST_CAPTIONS = 500, 10  # A sample is full when it has at least this many of each.
 SAMPLE = 500  # Captions that are enough to tell their language.
 
 
@@ -30,15 +35,14 @@ def choose_recipe(captions: Sequence[Sequence[str]] | None, language: str) -> Ch
         return Choice("default", "the captions cannot be read yet; `captionist check` on their folder says why")
     if not captions:
         return Choice("pretrained", "it learns from the fewest captions")
-    if len(captions) > MOST_IMAGES:
-        return Choice("default", f"{len(captions):,} images are enough to train an LSTM, which is much quicker")
-    if (share := recurring_share(captions)) >= FORMULAIC:
-        return Choice("default", f"an LSTM soon learns captions that repeat {share:.0%} of their phrases")
+    count = sum(map(len, captions))
+    if len(captions) > MOST_IMAGES or count > MOST_CAPTIONS:
+        return Choice("default", f"{count:,} captions are enough to train an LSTM, which is much quicker")
+    if recurring_share(captions) >= FORMULAIC:
+        return Choice("default", "these captions repeat a few patterns, which an LSTM learns better")
     if not looks_english([texts[0] for texts in captions[:: len(captions) // SAMPLE + 1]]):
         return Choice("default", "the captions do not look English, which is all that the pretrained model knows")
-    return Choice(
-        "pretrained", f"{sum(map(len, captions)):,} varied captions are too few to teach an LSTM the language"
-    )
+    return Choice("pretrained", f"{count:,} varied captions are too few to teach an LSTM the language")
 
 
 def training_captions(data: Path) -> list[list[str]] | None:
@@ -54,16 +58,21 @@ def training_captions(data: Path) -> list[list[str]] | None:
 
 
 def recurring_share(captions: Sequence[Sequence[str]]) -> float:
-    """The share of the captions' three-word phrases that another image's captions have too.
+    """How formulaic captions are: the share of a sample's three-word phrases that occur in several of its captions.
 
-    A caption's start and end count as words.
+    In a larger sample more phrases would recur, so its size is fixed. It takes one caption from each image.
     """
-    phrases = []
-    for texts in captions:
-        sentences = [["", *treebank_tokens(text), ""] for text in texts]
-        phrases.append([each for words in sentences for each in zip(words, words[1:], words[2:], strict=False)])
-    images = Counter(phrase for own in phrases for phrase in set(own))
-    return sum(images[phrase] > 1 for own in phrases for phrase in own) / max(1, sum(map(len, phrases)))
+    draw, shares = random.Random(0), []
+    for _ in range(DRAWS):
+        sample: list[list[tuple[str, ...]]] = []
+        for texts in draw.sample(captions, min(len(captions), PHRASES)):
+            words = ["", *treebank_tokens(draw.choice(texts)), ""]  # A caption's start and end count as words.
+            sample.append(list(zip(words, words[1:], words[2:], strict=False)))
+            if sum(map(len, sample)) >= PHRASES and len(sample) >= FEWEST_CAPTIONS:
+                break
+        holders = Counter(phrase for own in sample for phrase in set(own))
+        shares.append(fmean([holders[phrase] > 1 for own in sample for phrase in own] or [0]))
+    return fmean(shares)
 
 
 def looks_english(captions: Sequence[str]) -> bool:

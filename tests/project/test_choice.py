@@ -58,6 +58,17 @@ def test_only_training_images_count(tmp_path, monkeypatch):
     )
 
 
+def test_many_captions_of_few_images_are_enough_for_an_lstm():
+    captions = varied("en", 10_005)
+    assert choice.choose_recipe([captions[start::2001] for start in range(2001)], "en").recipe == "default"
+    assert choice.choose_recipe([captions[start::2001] for start in range(1000)], "en").recipe == "pretrained"
+
+
+def test_how_formulaic_captions_are_does_not_depend_on_their_number():
+    few, many = (choice.recurring_share([[text] for text in varied("en", count)]) for count in (150, 3000))
+    assert 0 < few == pytest.approx(many, abs=0.02)
+
+
 def test_a_phrase_recurs_only_in_another_images_captions():
     assert choice.recurring_share([["a b c", "a b c"], ["d e f"]]) == 0
     assert choice.recurring_share([["A b c."], ["a b d"]]) == pytest.approx(1 / 3)
@@ -79,3 +90,11 @@ def test_a_catalogue_and_photos():
     assert chosen_for(SHARED / "coco", "en").recipe == "pretrained"
     assert chosen_for(SHARED / "products", "en").recipe == "default"
     assert chosen_for(SHARED / "flickr8k", "en").recipe == "default"
+
+
+@needs_shared
+@pytest.mark.parametrize("count", [60, 100, 200, 3000])
+def test_a_part_of_a_set_gets_the_same_kind_of_model(count):
+    titles, photos = (choice.training_captions(SHARED / name)[:count] for name in ("products", "flickr8k"))
+    assert choice.choose_recipe(titles, "en").recipe == "default"
+    assert choice.choose_recipe([texts[:1] for texts in photos], "en").recipe == "pretrained"
