@@ -34,6 +34,7 @@ class Decoder(Part):
         names = ["hidden"] if top else ["pooled", "grid"] if self.attends else ["pooled"]
         self.feature_names = tuple(names)
         self.validation_batch_size = 16 if top else 64
+        self.most_rows: int | None = None
         self._feature_shapes = tuple((None, *config.features[name]) for name in names)
 
     def encode(self, pooled: Tensor, grid: Tensor, drop: Dropout) -> tuple[list[Tensor], list[Tensor]]:

@@ -51,3 +51,21 @@ def pack(features: list[np.ndarray], captions: Captions, weights: np.ndarray | N
     rows = Rows(tokens, positions.astype(np.int32), owners, *grouping(owners, len(captions), SMALL_STEP))
     row_weights = np.ones(len(index)) if weights is None else weights[caption]
     return Batch(features, rows, reached.sum(axis=1, dtype=np.int32), ids[index], row_weights.astype(np.float32))
+
+
+def caption_indices(batch: Batch) -> np.ndarray:
+    """For each row, the index of its caption among the batch's captions, which are ordered by length."""
+    return np.asarray(np.arange(len(batch.targets)) - (batch.sizes.cumsum() - batch.sizes)[batch.rows.positions])
+
+
+def split(batch: Batch, count: int) -> list[Batch]:
+    """The batch as `count` batches of whole captions, each with only the images that it needs."""
+    if count == 1:
+        return [batch]
+    indices, owners = caption_indices(batch), batch.rows.owners[: batch.sizes[0]]
+    parts = []
+    for chosen in np.array_split(np.argsort(owners, kind="stable"), count):
+        images = np.unique(owners[chosen])
+        captions = [[batch.targets[indices == each] for each in chosen if owners[each] == image] for image in images]
+        parts.append(pack([array[images] for array in batch.features], captions, batch.weights[chosen]))
+    return parts

@@ -4,26 +4,25 @@ The adapters act on the caption's tokens alone. The keys and values of the image
 change: they are computed once, by the very model that is exported, and no gradient flows through them.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from captionist.compute.framework import Tensor, keras, ops, tf
-from captionist.compute.threads import thread_map
 from captionist.decoder.dropout import Dropout
 from captionist.decoder.output_layer import OutputLayer
-from captionist.decoder.packing import Batch
+from captionist.decoder.packing import Batch, caption_indices
 from captionist.language_model import llama
 from captionist.language_model.checkpoint import BlockWeights, LanguageCheckpoint
 from captionist.language_model.conversion import converted_language_model
+from captionist.language_model.prompts import PromptCache
 from captionist.model.attention_layout import AttentionLayout, attention_layout
 from captionist.model.saved_language_model import FEATURES, SavedLanguageModel, join_prompts
 from captionist.search.steps import NEVER, Arrays, Begin
-from captionist.text.facts import NO_TOKEN
 from captionist.vision.encoders import EncoderRecord
 
-PROMPT_CACHE_BYTES = 450e6  # About 220 images of the 256M model. The prompts of any others are read in each epoch.
+# Rows × layers × width in one pass. Their activations then take about 600 MB, which is 160 rows of the 256M model.
+MOST_ACTIVATIONS = 2_800_000
 
 
 class LoraModel:
@@ -35,6 +34,7 @@ class LoraModel:
     def __init__(self, record: EncoderRecord, rank: int, precision: str = "float32") -> None:
         self._saved, checkpoint = SavedLanguageModel(converted_language_model(record)), LanguageCheckpoint(record)
         self.config = config = checkpoint.config
+        self.most_rows: int | None = MOST_ACTIVATIONS // (config.layers * config.width)
         self._blocks = [
             BlockWeights(*(_frozen(array, precision) for array in checkpoint.block(layer)))
             for layer in range(config.layers)
@@ -44,12 +44,11 @@ class LoraModel:
             _new_adapter((config.layers, *shape), up=index % 2 == 1)
             for index, shape in enumerate(config.adapter_shapes(rank))
         ]
-        self._rank, self._prompts = rank, _PromptCache(self._saved)
+        self._rank, self._prompts = rank, PromptCache(self._saved, 3 * self.validation_batch_size)
 
     def inputs(self, batch: Batch) -> tuple[np.ndarray, AttentionLayout, np.ndarray]:
         rows, (cache, real) = batch.rows, join_prompts(self._prompts.read(batch.features))
-        captions = np.arange(len(rows.tokens)) - (batch.sizes.cumsum() - batch.sizes)[rows.positions]
-        prompt = real[rows.owners]
+        captions, prompt = caption_indices(batch), real[rows.owners]
         layout, _ = attention_layout(self.config, rows.owners, captions, rows.positions + prompt.sum(axis=1), prompt)
         return self._saved.embed(rows.tokens), layout, cache
 
@@ -97,26 +96,3 @@ def _new_adapter(shape: tuple[int, ...], up: bool) -> keras.Variable:
     return keras.Variable(
         np.zeros(shape) if up else keras.random.normal(shape, stddev=shape[-1] ** -0.5), dtype="float32"
     )
-
-
-class _PromptCache:
-    """Each image's keys and values after the prompt. The first images that fit are kept, and the latest few."""
-
-    def __init__(self, model: SavedLanguageModel) -> None:
-        def prefill(image_tokens: bytes, facts: tuple[int, ...]) -> np.ndarray:
-            return model.prefill(np.frombuffer(image_tokens, np.float16).reshape(-1, model.config.width), facts)
-
-        self._prefill = lru_cache(3 * LoraModel.validation_batch_size)(prefill)
-        self._kept: dict[tuple[bytes, tuple[int, ...]], np.ndarray] = {}
-
-    def read(self, features: Arrays) -> list[np.ndarray]:
-        return list(thread_map(lambda own: self._read_one(*own), zip(*features, strict=True)))
-
-    def _read_one(self, image_tokens: np.ndarray, facts: Sequence[int] = ()) -> np.ndarray:
-        key = image_tokens.astype(np.float16).tobytes(), tuple(token for token in facts if token != NO_TOKEN)
-        if key in self._kept:
-            return self._kept[key]
-        cache = self._prefill(*key)
-        if len(self._kept) * cache.nbytes < PROMPT_CACHE_BYTES:
-            self._kept[key] = cache
-        return cache

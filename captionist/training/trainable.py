@@ -16,6 +16,7 @@ class Trainable(Steppable, Protocol):
 
     feature_names: tuple[str, ...]  # The arrays of the feature store that it reads.
     validation_batch_size: int
+    most_rows: int | None  # A batch with more rows than this is run in parts, to save memory.
 
     def inputs(self, batch: Batch) -> Any:
         """The arrays that `teacher_forced` takes for this batch, in any nesting."""

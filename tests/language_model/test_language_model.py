@@ -1,6 +1,7 @@
 """The pretrained kind of model, on a tiny checkpoint of SmolVLM's shape."""
 
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,9 +11,12 @@ from benchmarks.agreement import CAPTION, agreement
 from benchmarks.tiny_smolvlm import IMAGE_SIZE
 from captionist import Captioner
 from captionist.decoder.packing import pack
+from captionist.language_model import prompts
 from captionist.language_model.checkpoint import read_tokenizer
+from captionist.language_model.conversion import converted_language_model
 from captionist.language_model.lora import LoraModel
 from captionist.model.generator import Generator
+from captionist.model.saved_language_model import SavedLanguageModel
 from captionist.pipeline import paths
 from captionist.project.data import point_at
 from captionist.project.settings import set_params
@@ -71,6 +75,35 @@ def test_the_cached_steps_of_beam_search_equal_teacher_forcing(smolvlm):
     batch = pack(features, [[each.tokens for each in beams] for beams in found])
     forced = Trainer(model, OptimiserConfig(on_policy=True)).learn([batch], 0, 0, 0)[0]
     assert forced == pytest.approx(-sum(each.log_probability for beams in found for each in beams), rel=1e-4)
+
+
+def test_a_batch_that_is_run_in_parts_gives_the_same_step(smolvlm):
+    model, random = LoraModel(tiny_record(smolvlm, "float32"), rank=4), np.random.default_rng(0)
+    features = [random.standard_normal((3, 4, model.config.width)).astype(np.float16)]
+    captions = [[random.integers(40, 100, random.integers(2, 9)) for _ in range(count)] for count in (4, 1, 3)]
+    batch, trainer = pack(features, captions, random.normal(size=8)), Trainer(model, OptimiserConfig())
+    weights = [array + random.normal(0, 0.05, array.shape) for array in model.get_weights()]
+    fresh, results = trainer.get_optimiser_state(), []
+    for model.most_rows in (None, 15, 1):
+        model.set_weights(weights)
+        trainer.set_optimiser_state(fresh)
+        # Adam's state after a first step holds the gradients.
+        results.append([trainer.measure(batch), trainer.learn([batch], 0.01, 0, 0), *trainer.get_optimiser_state()])
+    for whole, *in_parts in zip(*results, strict=True):
+        np.testing.assert_allclose(in_parts, [whole, whole], atol=1e-4 * np.abs(whole).max())
+
+
+@pytest.mark.parametrize(("room", "computed"), [(1e9, 3), (1, 5), (0, 6)])
+def test_a_prompt_is_computed_again_only_if_there_is_no_room_for_it(smolvlm, monkeypatch, room, computed):
+    model = SavedLanguageModel(converted_language_model(tiny_record(smolvlm, "float32")))
+    features = np.random.default_rng(0).standard_normal((3, 4, model.config.width)).astype(np.float16)
+    expected = [*map(model.prefill, features)]
+    monkeypatch.setattr(prompts, "MOST_BYTES", room)
+    monkeypatch.setattr(model, "prefill", Mock(wraps=model.prefill))
+    cache = prompts.PromptCache(model, recent=0)
+    for _ in range(2):
+        np.testing.assert_array_equal(cache.read([features]), expected)
+    assert model.prefill.call_count == computed
 
 
 def test_a_tuned_model_writes_its_training_sets_capitals_and_punctuation_without_tensorflow(tuned, colours):
