@@ -1,6 +1,7 @@
 """A LiteRT file as a function of NumPy arrays. TensorFlow is not imported."""
 
 import threading
+from contextlib import nullcontext
 from queue import Empty, LifoQueue
 
 import numpy as np
@@ -8,7 +9,9 @@ from ai_edge_litert.interpreter import Interpreter
 
 from captionist.compute.quiet import quietly
 
-_loading = threading.Lock()  # `quietly` swaps a descriptor that all threads share.
+# LiteRT prints a line when a process loads its first file. Only that load is silenced, since `quietly` would also
+# swallow what other threads print meanwhile.
+_loading, _loaded_before = threading.Lock(), threading.Event()
 
 
 class Graph:
@@ -18,9 +21,10 @@ class Graph:
     """
 
     def __init__(self, content: bytes, threads: int = 1) -> None:
-        with _loading, quietly():
+        with _loading, nullcontext() if _loaded_before.is_set() else quietly():
             self._interpreter = Interpreter(model_content=content, num_threads=threads)
             self._interpreter.allocate_tensors()
+            _loaded_before.set()
         inputs = self._interpreter.get_input_details()
         self._inputs = [detail["index"] for detail in inputs]
         self._shapes = [tuple(detail["shape"]) for detail in inputs]

@@ -22,7 +22,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], worker
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
+            if pending[0].done() or len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -42,9 +42,7 @@ class Decoder(Part):
         raise NotImplementedError
 
     def decode(self, words: Tensor, context: Sequence[Tensor], flow: Flow) -> tuple[Tensor, Tensor | None]:
-        """From each row's embedded word, compute the hidden state for the output layer, and the attention if there is
-        any.
-        """
+        """From each row's embedded word, compute the hidden state for the output layer, and any attention."""
         raise NotImplementedError
 
     def adapt(self, features: Sequence[np.ndarray], embeddings: np.ndarray, counts: np.ndarray) -> None:

@@ -20,9 +20,10 @@ from captionist.vision.runtime import Encoder, Features
 
 __all__ = ["Caption", "Captioner", "ImageError"]
 
-BATCH = 8  # Images that are decoded into captions together.
+BATCH = 8  # The most images in one search. With more, the first caption would come late.
 
 GivenFacts = Mapping[str, object]
+Encoded = tuple[Features, Facts]
 
 
 class Options(TypedDict, total=False):
@@ -91,17 +92,19 @@ class Captioner:
         starts with `prefix`. Without `consensus`, the search is plain beam search.
         """
         sources: Iterable[ImageSource] = [images] if _is_one(images) else images  # type: ignore[assignment,list-item]
-        encoded = thread_map(self._encode, self._with_facts(sources, facts), self._encoder.workers)
-        while batch := list(islice(encoded, BATCH)):
+        generator = self._generator
+
+        def decode(batch: list[Encoded | ImageError]) -> list[Caption | ImageError]:
             whole = [each for each in batch if not isinstance(each, ImageError)]
-            features = [np.array([each[name] for each, _ in whole]) for name in self._generator.manifest.features]
+            features = [np.array([each[name] for each, _ in whole]) for name in generator.manifest.features]
             known = [own for _, own in whole]
-            captions = iter(
-                self._generator.generate(features, beam_width, best, attention, known, prefix, consensus)
-                if whole
-                else ()
-            )
-            yield from (each if isinstance(each, ImageError) else next(captions) for each in batch)
+            found = generator.generate(features, beam_width, best, attention, known, prefix, consensus) if whole else []
+            return [each if isinstance(each, ImageError) else found.pop(0) for each in batch]
+
+        encoded = thread_map(self._encode, self._with_facts(sources, facts), self._encoder.workers)
+        batches = iter(lambda: list(islice(encoded, min(BATCH, generator.batch_size))), [])
+        for results in thread_map(decode, batches, generator.workers):
+            yield from results
 
     def assess(
         self, image: ImageSource, captions: Sequence[str], facts: GivenFacts, best: int
@@ -124,7 +127,7 @@ class Captioner:
                 raise CaptionistError("facts must be one mapping of names to values, or a mapping for each image.")
             yield source, check(own)
 
-    def _encode(self, item: tuple[ImageSource, Facts]) -> tuple[Features, Facts] | ImageError:
+    def _encode(self, item: tuple[ImageSource, Facts]) -> Encoded | ImageError:
         source, facts = item
         try:
             return self._encoder(load_pixels(source, self._encoder.size)), facts

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,10 +34,8 @@ if TYPE_CHECKING:
     from captionist.storage.store import Store
 
 MAX_BEAM_WIDTH = 100
-BATCH = 32
 FLUENCY = 0.05  # The weight of its log-probability in a caption's match. Without it, a list of apt words would win.
 UNKNOWN_LOG_PROBABILITY = -10  # For a word that the model cannot write.
-LANGUAGE_MODEL_BATCH = 4  # More images in one search would save little time, and their caches are large.
 
 
 @dataclass(frozen=True)
@@ -74,6 +71,8 @@ class Generator:
         self.judge = Judge.load(folder / layout.TRUST)
         self._slots = slot_tokens(self.facts.names, self.tokenizer)
         self._pretrained = manifest.architecture == ARCHITECTURE
+        # The images in one search, and the searches that run at once. A language model's caches are large.
+        self.batch_size, self.workers = (4, min(CORES, 4)) if self._pretrained else (32, min(CORES, 8))
         self.members: list[Steppable] = (
             load_members(folder, manifest.members, CORES if one_at_a_time else 1)
             if self._pretrained
@@ -96,14 +95,6 @@ class Generator:
         if not (1 <= width <= MAX_BEAM_WIDTH and (best is None or 1 <= best <= MAX_BEAM_WIDTH)):
             raise CaptionistError(f"The beam width and the number of captions must be from 1 to {MAX_BEAM_WIDTH}.")
         facts = facts or [{}] * len(features[0])
-        if self._pretrained and len(facts) > LANGUAGE_MODEL_BATCH:
-
-            def generate(part: slice) -> list[Caption]:
-                own = [array[part] for array in features]
-                return self.generate(own, width, best, False, facts[part], prefix, consensus)
-
-            parts = (slice(start, start + LANGUAGE_MODEL_BATCH) for start in range(0, len(facts), LANGUAGE_MODEL_BATCH))
-            return list(chain.from_iterable(thread_map(generate, parts)))
         start, inputs = Prefix.of(prefix, self.tokenizer), self.facts.extend(features, facts, self.tokenizer)
         empty_slots = [[token for name, token in self._slots.items() if name not in own] for own in facts]
         vectors, members = image_vectors(features[0]), [member.begin(inputs) for member in self.members]
@@ -147,13 +138,12 @@ class Generator:
         """Captions for images whose features were extracted before, on all cores."""
 
         def generate(start: int) -> list[Caption]:
-            batch = images[start : start + size]
+            batch = images[start : start + self.batch_size]
             own = [facts.get(image, {}) for image in batch]
             return self.generate(store.batch(self.manifest.features, batch), best=best, attention=attention, facts=own)
 
-        size = LANGUAGE_MODEL_BATCH if self._pretrained else BATCH
-        starts = range(0, len(images), size)
-        batches = progress(thread_map(generate, starts, min(CORES, 8)), "Captioning", len(starts))
+        starts = range(0, len(images), self.batch_size)
+        batches = progress(thread_map(generate, starts, self.workers), "Captioning", len(starts))
         return [caption for batch in batches for caption in batch]
 
     def _search(

@@ -53,9 +53,8 @@ def _texts(path: Path, sidecar: Path | None, encoding: str) -> Iterator[str]:
     ):
         exif = Image.Exif()
         with suppress(SyntaxError, ValueError, TypeError, struct.error):
-            exif = (
-                image.getexif() if image.format != "PNG" or "exif" in image.info else exif
-            )  # That would decode a PNG.
+            if image.format != "PNG" or "exif" in image.info:  # Looking further would decode the whole PNG.
+                exif = image.getexif()
         camera = [str(exif.get(tag, "")).strip("\0 ").casefold() for tag in (ExifTags.Base.Make, ExifTags.Base.Model)]
 
         def own(text: str) -> str:

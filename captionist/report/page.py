@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from captionist.model.generator import Generator
 from captionist.model.saved_language_model import ARCHITECTURE
 from captionist.pipeline import paths
 from captionist.report.curves import curve
-from captionist.report.pictures import MAX_PANELS, captioned, data_url, overlay, preview
+from captionist.report.pictures import captioned, data_url, preview, word_overlays
 from captionist.report.summary import summary
 from captionist.scoring.intervals import intervals
 from captionist.scoring.scores import CIDER, NAMES, References
 from captionist.storage.files import read_json, write_text
 from captionist.storage.store import Store
+from captionist.text.tokenizer import Tokenizer
 from captionist.training.run_folder import Run
 
 PER_GALLERY = 6  # With the limits on words and references, this bounds the file's size.
@@ -27,6 +29,8 @@ CURVES = {
     "Next-word accuracy, %": {"accuracy": "Training", "val_accuracy": "Validation"},
     "Validation scores, greedy": {"val_bleu4": "BLEU-4", "val_cider": "CIDEr"},
 }
+
+HeatMaps = dict[str, list[tuple[str, str]]]  # For each image. See `pictures.word_overlays`.
 
 
 def write_report(folder: Path, images: Path) -> None:
@@ -41,9 +45,9 @@ def write_report(folder: Path, images: Path) -> None:
     shuffled = np.random.default_rng(0).permutation(len(rows)).tolist()
     best, worst = ranked[:size], ranked[size:][::-1][:size]
     chosen = {"Random": [row for row in shuffled if row not in best + worst][:size], "Best": best, "Worst": worst}
-    store = Store(paths.FEATURES)
+    maps = _heat_maps([rows[row]["image"] for gallery in chosen.values() for row in gallery], generator)
     galleries = {
-        title: [_card(rows[row], float(ciders[row]), images, generator, store) for row in gallery]
+        title: [_card(rows[row], float(ciders[row]), images, maps, generator.tokenizer) for row in gallery]
         for title, gallery in chosen.items()
         if gallery
     }
@@ -84,14 +88,17 @@ def _origin(data: str, model: str) -> dict[str, str]:
     return {"Data": data, "Run": run, "Started from commit": commit[:7], "Model": model}
 
 
-def _card(row: dict[str, Any], cider: float, images: Path, generator: Generator, store: Store) -> dict[str, Any]:
-    (caption,) = generator.generate_stored(store, [row["image"]], read_json(paths.FACTS)["images"], attention=True)
-    picture = preview(images / row["image"], 420)
-    overlays = (
-        [] if caption.attention is None else [data_url(overlay(weights)) for weights in caption.attention[:MAX_PANELS]]
-    )
-    words = list(zip(caption.words, overlays, strict=False))
-    rarest = sorted(range(len(words)), key=lambda place: -generator.tokenizer.encode(words[place][0])[0])
+def _heat_maps(images: Sequence[str], generator: Generator) -> HeatMaps:
+    if not generator.manifest.attends:
+        return {}
+    facts = read_json(paths.FACTS)["images"]
+    captions = generator.generate_stored(Store(paths.FEATURES), images, facts, attention=True)
+    return dict(zip(images, map(word_overlays, captions), strict=True))
+
+
+def _card(row: dict[str, Any], cider: float, images: Path, maps: HeatMaps, tokenizer: Tokenizer) -> dict[str, Any]:
+    picture, words = preview(images / row["image"], 420), maps.get(row["image"], [])
+    rarest = sorted(range(len(words)), key=lambda place: -tokenizer.encode(words[place][0])[0])
     return {
         **row,
         "cider": cider,

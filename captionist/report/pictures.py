@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from captionist.images.loading import ImageSource, load_image
+from captionist.model.generator import Caption
 
 MAX_PANELS = 60
 LINE = 20  # Pixels for a line of text.
@@ -27,6 +28,14 @@ def overlay(weights: np.ndarray) -> Image.Image:
     strength = (weights - weights.min()) / max(float(np.ptp(weights)), 1e-9)
     colours = np.array([12, 10, 48]) + strength[..., None] * np.array([243, 170, -20])
     return Image.fromarray(np.dstack([colours, 165 - 115 * np.sqrt(strength)]).astype(np.uint8))
+
+
+def word_overlays(caption: Caption) -> list[tuple[str, str]]:
+    """Each word with its `overlay` as a data URL. There are none if the caption has no attention."""
+    if caption.attention is None:
+        return []
+    pairs = zip(caption.words, caption.attention[:MAX_PANELS], strict=False)
+    return [(word, data_url(overlay(weights))) for word, weights in pairs]
 
 
 def heat_map(image: Image.Image, weights: np.ndarray) -> Image.Image:

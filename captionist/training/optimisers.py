@@ -39,9 +39,8 @@ def weight_groups(roles: Sequence[tuple[keras.Variable, str]], config: Optimiser
                 weight_decay=decay, momentum=0.9, ns_steps=MUON_STEPS, exclude_embeddings=False
             )
         else:
-            optimiser = keras.optimizers.Adam(
-                weight_decay=decay or None, beta_2=0.98, epsilon=1e-8
-            )  # With decay, it is AdamW.
+            # With weight decay, this is AdamW.
+            optimiser = keras.optimizers.Adam(weight_decay=decay or None, beta_2=0.98, epsilon=1e-8)
         optimiser.build(weights)
         groups.append(WeightGroup(weights, optimiser, share))
     return groups

@@ -19,7 +19,7 @@ from captionist.pipeline import paths
 from captionist.pipeline.params import read_data_path
 from captionist.project.layout import find_project
 from captionist.project.own_code import say_if_code_differs
-from captionist.report.pictures import MAX_PANELS, data_url, overlay, preview
+from captionist.report.pictures import data_url, preview, word_overlays
 from captionist.scoring.extras import sentence_bleu
 from captionist.storage.files import read_json
 from captionist.web.app_models import Model, find_models
@@ -138,10 +138,9 @@ def _describe(model: Model, image: bytes, settings: Settings, facts: dict[str, A
         facts={name: value for name, value in facts.items() if name in captioner.facts},
         prefix=settings.prefix,
     )
-    maps = [] if caption.attention is None else [data_url(overlay(each)) for each in caption.attention[:MAX_PANELS]]
     return {
         **caption.as_record(),
         "others": [each.text for each in caption.alternatives],
-        "maps": list(zip(caption.words, maps, strict=False)),
+        "maps": word_overlays(caption),
         "picture": data_url(preview(image, 640)),
     }

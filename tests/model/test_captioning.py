@@ -45,6 +45,12 @@ def test_a_stream_is_lazy_and_goes_on_after_a_broken_image(captioner):
         captioner.caption("gone.jpg")
 
 
+def test_a_long_stream_keeps_its_order_and_prints_nothing(trained, captioner, capfd):
+    photos = [photo(seed) for seed in range(7)]
+    assert list(Captioner.load(trained / "model").stream(photos * 8)) == [*map(captioner.caption, photos)] * 8
+    assert capfd.readouterr() == ("", "")
+
+
 def test_an_exported_model_needs_no_cache_and_no_tensorflow(trained, tmp_path, captioner):
     run("captionist", "export", tmp_path / "kept", cwd=trained)
     assert "not empty" in run("captionist", "export", tmp_path / "kept", cwd=trained, check=False).stderr

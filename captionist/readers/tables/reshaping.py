@@ -87,9 +87,8 @@ def joined(table: Table, file: CaptionFile) -> tuple[Table, str] | None:
     rows = [
         (line, [images.get(key := str(cells[column]).strip(), f"{key} (no such key)"), *cells]) for line, cells in whole
     ]
-    return replace(
-        table, header=[JOINED, *table.header], rows=rows
-    ), f"joined with {source.name} on {table.header[column]}"
+    note = f"joined with {source.name} on {table.header[column]}"
+    return replace(table, header=[JOINED, *table.header], rows=rows), note
 
 
 def _images_by_key(source: Source, name: str) -> Sequence[dict[str, list[str]]]:
