@@ -14,8 +14,8 @@ from captionist.scoring.treebank import treebank_tokens
 from captionist.splits.given import given_splits
 from captionist.text.cleaning import NLTK_LANGUAGES, stop_words
 
-MOST_IMAGES = 5000  # Fine-tuning on more would take a laptop more than an hour.
-MOST_CAPTIONS = 10_000  # From about here on, an LSTM scores as well.
+# Fine-tuning on more would take a laptop hours, and an LSTM would be close behind.
+MOST_IMAGES, MOST_CAPTIONS = 5000, 10_000
 FORMULAIC = 0.2  # Descriptions of everyday photos have half this share of recurring phrases, and product titles more.
 DRAWS = 50  # The number of samples in which recurring phrases are counted.
 PHRASES, FEWEST_CAPTIONS = 500, 10  # A sample is full when it has at least this many of each.
