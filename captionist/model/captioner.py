@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, repeat, zip_longest
+from itertools import chain, islice, repeat, takewhile, zip_longest
 from pathlib import Path
 from typing import TypedDict, Unpack, cast, overload
 
@@ -20,7 +20,8 @@ from captionist.vision.runtime import Encoder, Features
 
 __all__ = ["Caption", "Captioner", "ImageError"]
 
-BATCH = 8  # The most images in one search. With more, the first caption would come late.
+BATCH = 8  # The most images in one search. With more, captions would come in bursts.
+FIRST_BATCHES = (1, 1, 2, 4)  # These are small, so that the first caption comes soon.
 
 GivenFacts = Mapping[str, object]
 Encoded = tuple[Features, Facts]
@@ -102,7 +103,8 @@ class Captioner:
             return [each if isinstance(each, ImageError) else found.pop(0) for each in batch]
 
         encoded = thread_map(self._encode, self._with_facts(sources, facts), self._encoder.workers)
-        batches = iter(lambda: list(islice(encoded, min(BATCH, generator.batch_size))), [])
+        sizes = chain(FIRST_BATCHES, repeat(min(BATCH, generator.batch_size)))
+        batches = takewhile(bool, (list(islice(encoded, size)) for size in sizes))
         for results in thread_map(decode, batches, generator.workers):
             yield from results
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from captionist.search.repetition import penalise_repeats
-from captionist.search.steps import NEVER, Hypothesis, Step, grouping
+from captionist.search.steps import NEVER, Hypothesis, Step
 from captionist.text.tokenizer import END, START
 
 
@@ -25,20 +25,9 @@ def beam_search(
     for position in range(max_words + 1):
         plain = step(history[:, -1], parents)[0]
         scores = penalise_repeats(plain, history, repeat_penalty)
-        best = _top(scores, width)  # (rows, choices)
-        candidates = totals[:, None] + np.take_along_axis(scores, best, axis=1)
-
-        slots, places = grouping(owners, images)
-        table = np.full((slots.size, best.shape[1]), -np.inf, np.float32)
-        table[places] = candidates
-        table = table.reshape(images, -1)
-        ranks = np.argsort(-table, axis=1, kind="stable")[:, :width]
-        chosen = (np.arange(ranks.shape[1]) < room[:, None]) & (np.take_along_axis(table, ranks, axis=1) > NEVER / 2)
-        owners = np.nonzero(chosen)[0]
-        slot, choice = np.divmod(ranks[chosen], best.shape[1])
-        parents = slots[owners, slot]
-        tokens = best[parents, choice]
-        totals = totals[parents] + scores[parents, tokens]
+        candidates = scores + totals[:, None]
+        parents, tokens = _best(candidates, owners, room)
+        owners, totals = owners[parents], candidates[parents, tokens]
         by_token = np.column_stack([by_token[parents], plain[parents, tokens]])
         history = np.column_stack([history[parents], tokens])
 
@@ -56,10 +45,19 @@ def beam_search(
     return [sorted(own, key=lambda each: (each.tokens[-1] == END, each.score), reverse=True) for own in found]
 
 
-def _top(scores: np.ndarray, count: int) -> np.ndarray:
-    """Each row's best columns. For the few that a beam needs, repeated argmax beats a partition."""
-    remaining, rows, columns = scores.copy(), np.arange(len(scores)), []
-    for _ in range(min(count, scores.shape[1])):
-        columns.append(remaining.argmax(axis=1))
-        remaining[rows, columns[-1]] = -np.inf
-    return np.stack(columns, axis=1)
+def _best(candidates: np.ndarray, owners: np.ndarray, room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and tokens of the best candidates of each image, as many as it has room for, in order.
+
+    Only candidates that reach a floor are sorted. Where an image has a row for each place, the lowest of its rows' best
+    candidates is such a floor. Where it has fewer rows, each row has to be able to fill all the places.
+    """
+    words, reached = candidates.shape[1], candidates.max(axis=1)
+    for row in np.flatnonzero((np.bincount(owners, minlength=len(room)) < room)[owners]):
+        reached[row] = np.sort(candidates[row])[-min(room[owners[row]], words)]
+    floors = np.full(len(room), np.inf, np.float32)
+    np.minimum.at(floors, owners, reached)
+    rows, tokens = np.divmod(np.flatnonzero(candidates >= floors.clip(min=NEVER / 2)[owners, None]), words)
+    order = np.lexsort((-candidates[rows, tokens], owners[rows]))
+    rows, tokens = rows[order], tokens[order]
+    ranks = np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows])
+    return rows[ranks < room[owners[rows]]], tokens[ranks < room[owners[rows]]]
