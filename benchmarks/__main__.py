@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     agreement,
     captioning,
+    commands,
     features,
     pipeline,
     pretrained,
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "decoding": training.decoding,
     "captioning": captioning.run,
     "service": service.run,
+    "commands": commands.run,
     "scoring": scoring.run,
     "reading": reading.run,
     "packs": reading.packs,

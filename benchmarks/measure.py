@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 import venv
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from captionist.storage.files import read_json
 from captionist.text.cleaning import targets_of
 
 PEERS = Path(__file__).parent / "peers"
-CAPTIONIST = (sys.executable, "-m", "captionist")
+CAPTIONIST = (Path(sys.executable).with_name("captionist"),)
 REPRO = (sys.executable, "-m", "dvc", "repro")
 
 
@@ -27,8 +28,11 @@ class Setting:
     peers: Path
     scratch: Path
 
+    def dataset(self) -> Path:
+        return paths.dataset_folder(read_data_path(self.project), self.project)
+
     def images(self, count: int | None = None) -> list[Path]:
-        root = paths.dataset_folder(read_data_path(self.project), self.project)
+        root = self.dataset()
         return [root / name for name in read_json(self.project / paths.IMAGES)][:count]
 
     def training_texts(self) -> list[str]:
@@ -88,6 +92,18 @@ def process(
         results.append((time.perf_counter() - start, int(child.stdout)))
     seconds, peak = min(results)
     return seconds, f"{peak / (2**20 if sys.platform == 'darwin' else 2**10):,.0f} MB"
+
+
+@contextmanager
+def serving(*arguments: str | Path, cwd: Path) -> Iterator[tuple[str, int]]:
+    """Run a command that serves, and yield its address and its process id."""
+    command = [*CAPTIONIST, *arguments, "--port", "0"]
+    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().split()[-1], server.pid
+        finally:
+            server.kill()
 
 
 _PEAK = f"""

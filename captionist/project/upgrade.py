@@ -27,8 +27,10 @@ def upgrade_project(project: Path) -> Upgrade:
     Each step can be repeated and the record is written last, so an interrupted upgrade can simply be run again.
     """
     record = Record.load(project)
-    if project.resolve() == template.TEMPLATE.resolve() or not record:
+    if not record:
         raise CaptionistError(f"{project} was not made by `captionist init`. Update a clone with git.")
+    if project.resolve() == template.TEMPLATE.resolve():
+        raise CaptionistError("A project's own code cannot upgrade it. Run `captionist upgrade`, without `python -m`.")
     if record.is_newer:
         raise CaptionistError(
             f"This project is from Captionist {record.version}, and {captionist.__version__} is installed. "

@@ -39,3 +39,9 @@ def test_an_edit_that_does_not_touch_captioning_goes_unmentioned(trained, colour
     project = shutil.copytree(trained, tmp_path / "p")
     write_files(project, {"captionist/training/loop.py": "# Mine.\n"})
     assert run("captionist", "caption", next(colours.glob("*.png")), cwd=project).stderr == ""
+
+
+def test_a_projects_code_says_how_to_upgrade_it(trained, tmp_path):
+    project = shutil.copytree(trained, tmp_path / "p")
+    done = run(sys.executable, "-m", "captionist", "upgrade", cwd=project, check=False)
+    assert "Run `captionist upgrade`" in done.stderr
