@@ -98,6 +98,21 @@ def test_a_beam_wide_enough_is_exhaustive(seed):
     assert found.log_probability == pytest.approx(max(map(total, everything)), abs=1e-4)
 
 
+@given(seeds, st.integers(2, 9))
+def test_a_beam_keeps_the_likeliest_of_all_extensions(seed, width):
+    logits, live, finished = random_tables(seed, 1, 12)[0], [(0, (START,))], set()
+    for position in range(4):
+        rows = logits + banned(12)[min(1, position)]
+        rows -= np.logaddexp.reduce(rows, axis=1, keepdims=True)
+        extended = [(total + rows[words[-1], new], (*words, new)) for total, words in live for new in range(12)]
+        kept = sorted(extended, reverse=True)[: width - len(finished)]
+        finished |= {words[1:] for total, words in kept if words[-1] == END and total > -1e8}
+        live = [(total, words) for total, words in kept if words[-1] != END and total > -1e8]
+    found = beam_search(chain([logits])(), 1, width, 3)[0]
+    assert {each.tokens for each in found if each.tokens[-1] == END} == finished
+    assert sorted(each.tokens for each in found if each.tokens[-1] != END) == sorted(words[1:-1] for _, words in live)
+
+
 @given(seeds, st.integers(1, 5))
 def test_an_image_gets_the_same_alone_or_in_a_batch(seed, width):
     logits, draws = random_tables(seed), np.random.default_rng(seed).random((3, 4, 6))
