@@ -74,5 +74,6 @@ def files_in(path: Path) -> list[Path]:
     return [each for each in (path, *sorted(path.rglob("*"))) if each.is_file() and "__pycache__" not in each.parts]
 
 
-def disk_size(path: Path) -> int:
-    return sum(file.stat().st_size for file in files_in(path))
+def disk_size(folder: Path) -> int:
+    """The bytes in a folder's files. Plain strings are several times quicker than `Path`s for so many files."""
+    return sum(os.lstat(os.path.join(parent, name)).st_size for parent, _, names in os.walk(folder) for name in names)
