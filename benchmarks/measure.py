@@ -18,7 +18,7 @@ from captionist.storage.files import read_json
 from captionist.text.cleaning import targets_of
 
 PEERS = Path(__file__).parent / "peers"
-CAPTIONIST = (Path(sys.executable).with_name("captionist"),)
+CAPTIONIST = (str(Path(sys.executable).with_name("captionist")),)
 REPRO = (sys.executable, "-m", "dvc", "repro")
 
 
